@@ -1,0 +1,106 @@
+"""Fit the verdict's scorer on model-labelled title pairs, and print its cross-validated quality.
+
+labels/ holds further model-labelled pairs, by corpus id: near pairs in which no rule finds a conflict.
+"""
+
+import json
+from collections import Counter
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import KFold, cross_val_predict
+
+from benchmarks.data import Pair, parser, read_corpus, read_pairs, read_texts, read_tsv
+from wordmover_engine.bags import bag_texts
+from wordmover_engine.dedup.corpus import Corpus, Settled
+from wordmover_engine.dedup.matching import judged, near_pairs
+from wordmover_engine.dedup.rule import DEFAULT_THRESHOLDS, Rule
+from wordmover_engine.dedup.siblings import sibling_counts
+from wordmover_engine.metrics.batch import Context
+from wordmover_engine.models.default import build_default
+from wordmover_engine.models.model import load_model
+from wordmover_engine.prepared import prepare
+from wordmover_engine.text.settings import TextSettings
+from wordmover_engine.transport.wmd import wmd
+from wordmover_engine.verdict import scorer
+from wordmover_engine.verdict.alignment import Alignment
+from wordmover_engine.verdict.judge import Judge
+from wordmover_tasks.settings import Settings
+
+
+def labelled_sets(data: Path) -> dict[str, list[Pair]]:
+    sets = {}
+    for language in ("zh", "en"):
+        text_of = {row["id"]: row["text"] for row in read_corpus(data, f"{language}-titles")}
+        more = read_tsv(Path(__file__).parent / "labels" / f"titles-{language}.tsv")
+        sets[f"titles-{language}-dev"] = read_pairs(data, f"titles-{language}-dev")
+        sets[f"labels/{language}"] = [
+            Pair(text_of[row["id_a"]], text_of[row["id_b"]], float(row["label"])) for row in more
+        ]
+    return sets
+
+
+def count_siblings(data: Path, context: Context) -> Counter[str]:
+    """By the weights in force. They hardly move the counts, so a second fit changes next to nothing."""
+    siblings: Counter[str] = Counter()
+    for language in ("zh", "en"):
+        corpus = Corpus(
+            prepare(read_texts(data, f"{language}-titles"), context), Settled.all_kept(0), Rule(), context
+        )
+        matches = judged(corpus, *near_pairs(corpus, np.arange(len(corpus.first_rows)))[:3])
+        counts = sibling_counts(matches, corpus.rule.sibling_radius(corpus.spread))
+        siblings.update({corpus.batch.texts[text]: count for text, count in counts.items()})
+    return siblings
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--write", action="store_true", help="replace the weights in the source")
+    options = arguments.parse_args()
+    sets = labelled_sets(options.data)
+    pairs = [pair for labelled in sets.values() for pair in labelled]
+    source = np.repeat(list(sets), list(map(len, sets.values())))
+    labels = np.array([pair.label for pair in pairs])
+
+    store = Settings.from_environment().models
+    model = load_model(store, build_default(store))
+    siblings = count_siblings(options.data, Context(model))
+    texts = [text for pair in pairs for text in pair[:2]]
+    tokens, bags = bag_texts(texts, model, TextSettings())
+    left = np.arange(0, len(texts), 2)
+    distances = wmd(bags, left, left + 1)
+    judge = Judge(texts, tokens, bags.vectors, model, "all")
+    examined = [judge.examine(a, a + 1) for a in left.tolist()]
+    scored = np.array([isinstance(pair, Alignment) for pair in examined])
+    features = [
+        scorer.features(alignment, max(siblings[pair.text_a], siblings[pair.text_b]))
+        for alignment, pair in zip(examined, pairs, strict=True)
+        if isinstance(alignment, Alignment)
+    ]
+    matrix = np.array([list(row.values()) for row in features], float)
+
+    regression = LogisticRegression(C=3, fit_intercept=False, max_iter=1000)
+    folds = KFold(10, shuffle=True, random_state=0)
+    confidence = np.zeros(len(pairs))
+    confidence[scored] = cross_val_predict(
+        regression, matrix, labels[scored], cv=folds, method="predict_proba"
+    )[:, 1]
+    confidence[distances > DEFAULT_THRESHOLDS["wmd"]] = 0
+    for cutoff in sorted({0.6, 0.7, 0.8, scorer.CUTOFF}):
+        print(f"cut-off {cutoff}", end="")
+        for name in sets:
+            truth, merged = labels[source == name] == 1, confidence[source == name] >= cutoff
+            print(f"   {name} P {truth[merged].mean():.3f} R {merged[truth].mean():.3f}", end="")
+        print()
+
+    fitted = regression.fit(matrix, labels[scored]).coef_[0].round(2).tolist()
+    weights = json.dumps(dict(zip(features[0], fitted, strict=True)), indent=2)
+    print(weights)
+    if options.write:
+        Path(str(files("wordmover_engine.verdict") / "weights.json")).write_text(weights + "\n")
+
+
+if __name__ == "__main__":
+    main()

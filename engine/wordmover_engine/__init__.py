@@ -1,0 +1,1 @@
+"""Text, embeddings, metrics, transport and dedup: arrays in, values out."""

@@ -1,0 +1,24 @@
+"""Numba decorators. All cache their machine code, and release the GIL so that leases can be renewed."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy"}
+
+
+def kernel(function: Function) -> Function:
+    return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def step(function: Function) -> Function:
+    """A kernel that allocates nothing. It skips reference counting, which would dominate small problems."""
+    return cast(Function, numba.njit(**_OPTIONS, _nrt=False)(function))
+
+
+def summing_step(function: Function) -> Function:
+    """A step whose sums may be reordered, which lets them use SIMD."""
+    return cast(Function, numba.njit(**_OPTIONS, _nrt=False, fastmath={"reassoc", "contract"})(function))

@@ -1,0 +1,1 @@
+"""Finding duplicates: candidates, exact WMD, a verdict, then clusters."""

@@ -1,0 +1,104 @@
+"""The rows of one dedup run, with identical texts collapsed and numbered in keep order."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from wordmover_engine.arrays import Array, Doubles, Keys, Longs, owners_of
+from wordmover_engine.dedup.index import Index, Weighted
+from wordmover_engine.dedup.rule import Rule
+from wordmover_engine.metrics.batch import Batch, Context
+from wordmover_engine.metrics.scores import score_pairs
+from wordmover_engine.metrics.statistics import word_frequencies
+from wordmover_engine.metrics.vectors import vectors_of
+from wordmover_engine.prepared import Prepared
+from wordmover_engine.transport.wmd import wmd
+from wordmover_engine.verdict.judge import Guards, Judge
+
+# The least that unshared mass travels on average, in pairs that matter. In a short text one close synonym
+# can carry it all; in a long one the distances even out.
+_TEXT_LENGTHS = (10, 50)
+_LEAST_TRAVEL = (0.74, 0.98)
+
+
+class Settled(NamedTuple):
+    """The leading rows of a run, whose clusters are already decided: the row each was kept under, and why."""
+
+    kept: Longs
+    distances: Doubles
+
+    @classmethod
+    def all_kept(cls, count: int) -> "Settled":
+        return cls(np.arange(count), np.zeros(count))
+
+
+def judge_for(batch: Batch, rule: Rule) -> Judge:
+    guards: Guards = "none" if not rule.guards else "all" if rule.metric == "wmd" else "conflicts"
+    return Judge(batch.texts, batch.tokens, batch.bags.vectors, batch.context.model, guards)
+
+
+def weighted_bags(batch: Batch, groups: Keys, rule: Rule) -> Weighted:
+    """The bags to index, each with the mass that a text within reach must share with it."""
+    bags, spread = batch.bags, batch.context.model.spread
+    sizes = np.diff(bags.starts)
+    mass, terms, keys = bags.mass, bags.words, batch.tokens.keys
+    if rule.metric == "wmd":
+        shares = 1 - rule.reach(spread) / (spread * np.interp(sizes, _TEXT_LENGTHS, _LEAST_TRAVEL))
+    elif rule.metric == "tfidf_cosine":
+        # Unit vectors at cosine c share at least 1 - sqrt(1 - c^2) of their squares, so none is missed.
+        mass = vectors_of(batch, "tfidf").data ** 2
+        shares = np.full(len(sizes), 1 - np.sqrt(1 - (1 - rule.reach(spread)) ** 2))
+    else:
+        shares = np.full(len(sizes), 0.3)  # Only crowded texts use the index.
+    if groups.any():
+        # A word is another term in each group, so no probe ever meets another group's texts.
+        keys, numbers = np.unique(
+            keys[terms] ^ (groups * np.uint64(3))[owners_of(bags.starts)], return_inverse=True
+        )
+        terms = numbers.astype(np.int32)
+    return Weighted(bags.starts, terms, mass, keys, shares)
+
+
+class Corpus:
+    def __init__(self, rows: Prepared, settled: Settled, rule: Rule, context: Context) -> None:
+        self.settled, self.rule, self.times = settled, rule, rows.times
+        self.spread = context.model.spread
+        order = _keep_order(rows, len(settled.kept), rule)
+        self.order = order[rows.identities[order] != b""]
+        _, first, copy_of = np.unique(rows.identities[self.order], return_index=True, return_inverse=True)
+        self.first_rows = self.order[np.sort(first)]
+        self.text_of = np.full(len(rows.times), -1)
+        self.text_of[self.order] = np.argsort(np.argsort(first))[copy_of]
+        self.settled_texts = int((self.first_rows < len(settled.kept)).sum())
+
+        distinct = rows.take(self.first_rows)
+        self.groups = distinct.groups
+        self.batch = distinct.batch(context)
+        if rule.metric == "tfidf_cosine":
+            self.batch.context = Context(context.model, context.settings, word_frequencies(self.batch))
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(weighted_bags(self.batch, self.groups, self.rule))
+
+    @cached_property
+    def judge(self) -> Judge:
+        return judge_for(self.batch, self.rule)
+
+    def before(self, texts: Longs) -> Longs:
+        """Each text is compared with the texts below this number."""
+        return np.minimum(texts, self.settled_texts) if self.rule.against else texts
+
+    def distances(self, left: Array, right: Array) -> Doubles:
+        """Exact within the rule's reach, and possibly inf beyond it."""
+        if self.rule.metric == "wmd":
+            return wmd(self.batch.bags, left, right, self.rule.reach(self.spread), self.batch.workspace)
+        return (1 - score_pairs(self.batch, self.rule.metric, left, right)).round(12)
+
+
+def _keep_order(rows: Prepared, settled: int, rule: Rule) -> Longs:
+    if rule.keep == "first":
+        return np.arange(len(rows.times))
+    merit = rows.times if rule.keep == "newest" else np.fromiter(map(len, rows.texts), np.int64)
+    return np.concatenate([np.arange(settled), settled + np.argsort(-merit[settled:], kind="stable")])

@@ -1,0 +1,73 @@
+"""The near pairs of a range of texts, each with its verdict."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wordmover_engine.arrays import Bools, Doubles, Ints, Longs
+from wordmover_engine.dedup.corpus import Corpus
+from wordmover_engine.dedup.exhaustive import ExhaustiveIndex
+from wordmover_engine.dedup.index import CROWD
+from wordmover_engine.metrics.measures import space_of
+
+_QUERIES_AT_ONCE = 256
+
+
+class Match(NamedTuple):
+    """A text, and an earlier one within reach."""
+
+    text: int
+    earlier: int
+    distance: float
+    kind: str
+    confidence: float
+    reason: str
+
+
+def near_pairs(
+    corpus: Corpus, texts: Longs, exhaustive: ExhaustiveIndex | None = None
+) -> tuple[Ints, Ints, Doubles, Longs]:
+    """Pairs within reach and their distances, and the crowded texts, which are left to the cluster stage."""
+    reach = corpus.rule.reach(corpus.spread)
+    found = []
+    for chunk in np.array_split(texts, len(texts) // _QUERIES_AT_ONCE + 1):
+        if exhaustive:
+            left, right = exhaustive.candidates(chunk, corpus.before(chunk), reach)
+            crowded = np.zeros(len(chunk), np.bool_)
+        elif corpus.rule.metric in ("wmd", "tfidf_cosine"):
+            left, right, crowded = corpus.index.candidates(corpus.index.bags, chunk, corpus.before(chunk))
+        else:
+            left, right, crowded = _encoder_candidates(corpus, chunk, reach)
+        distances = corpus.distances(left, right)
+        near = (distances <= reach) & (corpus.groups[left] == corpus.groups[right])
+        if not exhaustive:
+            crowded |= np.bincount(np.searchsorted(chunk, left[near]), minlength=len(chunk)) > 2 * CROWD
+            near &= ~crowded[np.searchsorted(chunk, left)]
+        found.append((left[near], right[near], distances[near], chunk[crowded]))
+    left, right, distances, crowded_texts = map(np.concatenate, zip(*found, strict=True))
+    return left, right, distances, crowded_texts
+
+
+def _encoder_candidates(corpus: Corpus, texts: Longs, reach: float) -> tuple[Ints, Ints, Bools]:
+    """By blocked matrix product. In `combined`, the other parts are rarely much closer than the encoder's."""
+    points, before = space_of(corpus.batch, "bert", "cosine").points, corpus.before(texts)
+    size = before.max(initial=0)
+    close = (
+        points[texts] @ points[:size].T
+        >= 1 - reach * (1.25 if corpus.rule.metric == "combined" else 1) - 1e-4
+    )
+    close &= np.arange(size) < before[:, None]
+    if corpus.groups.any():
+        close &= corpus.groups[:size] == corpus.groups[texts, None]
+    crowded = close.sum(axis=1) > 8 * CROWD
+    close[crowded] = False
+    rows, right = np.nonzero(close)
+    return texts[rows].astype(np.int32), right.astype(np.int32), crowded
+
+
+def judged(corpus: Corpus, left: Ints, right: Ints, distances: Doubles) -> list[Match]:
+    matches = []
+    for text, earlier, distance in zip(left.tolist(), right.tolist(), distances.tolist(), strict=True):
+        verdict = corpus.judge.verdict(earlier, text)
+        matches.append(Match(text, earlier, distance, verdict.kind, verdict.confidence, verdict.reason))
+    return matches

@@ -1,0 +1,41 @@
+"""What counts as a duplicate. Loads no numeric library, so producers can check options."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+DedupMetric = Literal["wmd", "tfidf_cosine", "bert_cosine", "combined"]
+Keep = Literal["first", "longest", "newest"]
+
+# The largest distance for `wmd`, else the least similarity.
+DEFAULT_THRESHOLDS = {"wmd": 0.55, "tfidf_cosine": 0.8, "bert_cosine": 0.88, "combined": 0.7}
+# Without the verdict, distance alone decides, and must be strict.
+UNGUARDED_WMD_THRESHOLD = 0.2
+
+
+@dataclass(frozen=True)
+class Rule:
+    metric: DedupMetric = "wmd"
+    threshold: float | None = None
+    guards: bool = True
+    exhaustive: bool = False
+    keep: Keep = "first"
+    window_seconds: float | None = None
+    # Rows are compared with the settled rows only, not with each other.
+    against: bool = False
+
+    def limit(self, spread: float) -> float:
+        """The largest distance of a duplicate. A similarity s is the distance 1 - s."""
+        if self.metric != "wmd":
+            return round(
+                1 - (DEFAULT_THRESHOLDS[self.metric] if self.threshold is None else self.threshold), 12
+            )
+        if self.threshold is not None:
+            return self.threshold
+        return (DEFAULT_THRESHOLDS["wmd"] if self.guards else UNGUARDED_WMD_THRESHOLD) * spread
+
+    def sibling_radius(self, spread: float) -> float:
+        """How far siblings are counted. It is fixed, so a stricter threshold never merges more."""
+        return DEFAULT_THRESHOLDS["wmd"] * spread if self.metric == "wmd" and self.guards else -1.0
+
+    def reach(self, spread: float) -> float:
+        return max(self.limit(spread), self.sibling_radius(spread))

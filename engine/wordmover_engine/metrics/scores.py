@@ -1,0 +1,62 @@
+"""Any metric for any pairs of a batch."""
+
+import numpy as np
+
+from wordmover_engine.arrays import Array, Doubles
+from wordmover_engine.bags import Bags
+from wordmover_engine.metrics import contextual
+from wordmover_engine.metrics.batch import Batch
+from wordmover_engine.metrics.measures import has_vector, measure_pairs
+from wordmover_engine.transport.wmd import MAX_CELLS, rwmd, wmd
+
+ALIASES = {"wcd": "mean_euclidean"}
+
+
+def transport_bags(batch: Batch, metric: str) -> Bags:
+    if metric != "bert_wmd":
+        return batch.bags
+    return batch.derived(metric, lambda _: contextual.piece_bags(batch.texts, batch.context.model.store))
+
+
+def has_words(batch: Batch) -> Array:
+    return batch.derived("has_words", lambda _: np.diff(batch.tokens.starts) > 0)
+
+
+def score_pairs(batch: Batch, metric: str, left: Array, right: Array) -> Doubles:
+    """NaN where the metric is undefined; `why_undefined` tells why."""
+    if metric == "wmd":
+        return wmd(batch.bags, left, right, work=batch.workspace)
+    if metric == "rwmd":
+        return rwmd(batch.bags, left, right)
+    if metric == "bert_wmd":
+        values = wmd(transport_bags(batch, metric), left, right)
+    elif metric == "combined":
+        values = _combined(batch, left, right)
+    else:
+        vectors, measure = ALIASES.get(metric, metric).split("_")
+        values = measure_pairs(batch, vectors, measure, left, right)
+    return np.where(has_words(batch)[left] & has_words(batch)[right], values, np.nan)
+
+
+def _combined(batch: Batch, left: Array, right: Array) -> Doubles:
+    blend = np.array(batch.context.blend) / sum(batch.context.blend)
+    total = np.zeros(len(left))
+    for metric, share in zip(("wmd", "characters_cosine", "bert_cosine"), blend, strict=True):
+        if share:
+            values = score_pairs(batch, metric, left, right)
+            similarity = 1 - values / (np.sqrt(2) * batch.context.model.spread) if metric == "wmd" else values
+            total += share * similarity.clip(0, 1)
+    return total.round(12)
+
+
+def why_undefined(batch: Batch, metric: str, a: int, b: int) -> str:
+    sides = (("text_a", a), ("text_b", b))
+    if wordless := [name for name, text in sides if not has_words(batch)[text]]:
+        return f"no words in {' and '.join(wordless)}"
+    vectors = ALIASES.get(metric, metric).split("_")[0]
+    if metric.endswith("wmd") or metric == "combined":
+        return f"too long for {metric}: over {MAX_CELLS:,} pairs of words; compare their passages instead"
+    lacking = " and ".join(name for name, text in sides if not has_vector(batch, vectors)[text])
+    if vectors in ("lsi", "lda"):
+        return f"the texts that {vectors} was fitted on have no word of {lacking}"
+    return f"the {vectors} vector of {lacking} is zero"

@@ -1,0 +1,109 @@
+"""Fitting what some metrics need from a corpus: IDF, topics, variances and covariance."""
+
+import random
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from wordmover_engine.arrays import Array
+from wordmover_engine.errors import InputError
+from wordmover_engine.metrics import topics
+from wordmover_engine.metrics.batch import Batch, Context, Matrix
+from wordmover_engine.metrics.measures import has_vector
+from wordmover_engine.metrics.names import needs_corpus, uses_encoder
+from wordmover_engine.metrics.vectors import vectors_of
+
+SAMPLE_TEXTS = 20_000
+SAMPLE_CHARACTERS = 10_000_000
+ENCODED_CHARACTERS = 200_000
+SPARSE_AXES = 100
+FEWEST_TEXTS = 3
+
+
+def word_frequencies(batch: Batch) -> dict[str, Array]:
+    """In how many texts each word occurs."""
+    frequencies = np.bincount(batch.bags.words, minlength=len(batch.tokens.keys))
+    return {"keys": batch.tokens.keys, "frequencies": frequencies, "documents": np.array(len(batch.texts))}
+
+
+def fit(metrics: Sequence[str], chunks: Iterable[Sequence[str]], context: Context) -> dict[str, Array]:
+    """IDF counts every text. The rest is fitted on a seeded sample, so that memory and time are bounded."""
+    statistics = word_frequencies(Batch([], context))
+    draw = random.Random(0)
+    sampled = [metric for metric in metrics if needs_corpus(metric)]
+    drawn: list[tuple[float, str]] = []
+    for texts in chunks:
+        statistics = _added(statistics, word_frequencies(Batch(texts, context)))
+        if sampled:
+            drawn = _leading(sorted(drawn + [(draw.random(), text) for text in texts]), SAMPLE_CHARACTERS)
+    context = replace(context, statistics=statistics)
+    sample = Batch([text for _, text in drawn], context)
+    encoded = Batch([text for _, text in _leading(drawn, ENCODED_CHARACTERS)], context)
+    if sampled:
+        statistics["sample_keys"] = sample.tokens.keys
+    for metric in sampled:
+        _fit_metric(metric, encoded if uses_encoder(metric) else sample, statistics)
+    return statistics
+
+
+def _added(first: dict[str, Array], second: dict[str, Array]) -> dict[str, Array]:
+    keys, merged = np.unique(np.concatenate([first["keys"], second["keys"]]), return_inverse=True)
+    counts = np.bincount(merged, np.concatenate([first["frequencies"], second["frequencies"]]), len(keys))
+    return {"keys": keys, "frequencies": counts, "documents": first["documents"] + second["documents"]}
+
+
+def _leading(drawn: list[tuple[float, str]], characters: int) -> list[tuple[float, str]]:
+    fitting = int(np.searchsorted(np.cumsum([len(text) for _, text in drawn]), characters))
+    return drawn[: min(max(fitting, 20), SAMPLE_TEXTS)]
+
+
+def _fit_metric(metric: str, sample: Batch, statistics: dict[str, Array]) -> None:
+    vectors, measure = metric.split("_")
+    bags = sample.bags
+    distinct = {
+        bags.words[start:end].tobytes() for start, end in zip(bags.starts, bags.starts[1:], strict=False)
+    }
+    if len(distinct - {b""}) < FEWEST_TEXTS:
+        raise InputError(
+            f"{metric} needs statistics from at least {FEWEST_TEXTS} texts with different words; "
+            "name a corpus of typical texts with --reference FILE"
+        )
+    if vectors == "lsi" and "lsi" not in statistics:
+        statistics["lsi"] = topics.fit_lsi(vectors_of(sample, "tfidf"))
+    if vectors == "lda" and "lda" not in statistics:
+        statistics["lda"] = topics.fit_lda(vectors_of(sample, "tf"))
+    if measure in ("seuclidean", "mahalanobis"):
+        matrix = vectors_of(sample, vectors)[np.flatnonzero(has_vector(sample, vectors))].astype(np.float64)
+        if measure == "seuclidean":
+            statistics[f"{vectors}_variances"] = _positive(_variances(matrix))
+        else:
+            variances, statistics[f"{vectors}_axes"] = _principal_axes(matrix)
+            statistics[f"{vectors}_axis_variances"] = _positive(variances)
+
+
+def _variances(matrix: Matrix) -> Array:
+    texts = matrix.shape[0]
+    variances: Array = ((matrix * matrix).mean(axis=0) - matrix.mean(axis=0) ** 2) * texts / (texts - 1)
+    return variances
+
+
+def _positive(variances: Array) -> Array:
+    """A dimension that never varies counts as the one that varies least."""
+    varying = variances > max(variances.max() * 1e-10, 1e-14)
+    return np.where(varying, variances, variances[varying].min() if varying.any() else 1.0)
+
+
+def _principal_axes(matrix: Matrix) -> tuple[Array, Array]:
+    """The eigenvalues and eigenvectors of the Ledoit-Wolf covariance; for sparse rows, of the leading axes."""
+    from sklearn.covariance import ledoit_wolf
+    from sklearn.decomposition import PCA
+
+    if not sparse.issparse(matrix):
+        variances, axes = np.linalg.eigh(ledoit_wolf(matrix)[0])
+        return variances, axes
+    count = min(SPARSE_AXES, min(matrix.shape) - 1)
+    basis = PCA(count, svd_solver="arpack", random_state=0).fit(matrix).components_.T
+    variances, axes = _principal_axes(matrix @ basis)
+    return variances, (basis @ axes).astype(np.float32)

@@ -1,0 +1,1 @@
+"""Models give words vectors and weights."""

@@ -1,0 +1,66 @@
+"""Building the default model: one space for Chinese and English, distilled from the sentence encoder."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from wordmover_engine import strings
+from wordmover_engine.arrays import Array, Floats
+from wordmover_engine.models.encoder import REPOSITORY, Encoder
+from wordmover_engine.models.frequencies import write_names, write_weights
+from wordmover_engine.models.pieces import PIECE_LENGTH, WORD_START
+from wordmover_engine.models.store import DEFAULT_MODEL, Manifest, ModelStore
+from wordmover_engine.text.normalise import HAN
+
+DIMENSIONS = 128
+_BATCH = 256
+_USEFUL_PIECE = re.compile(rf"{WORD_START}?[a-z\xdf-\xf6\xf8-\xff]+|[{HAN}]+|'")
+_CAPITALISED = re.compile(rf"{WORD_START}[A-Z][a-z]{{2,}}")
+_UNSEEN_SCORE = -14.5
+
+
+def build_default(store: ModelStore) -> str:
+    """Return the default model's fingerprint, building it unless another process already has."""
+    with store.drafting(DEFAULT_MODEL) as draft:
+        if fingerprint := store.names().get(DEFAULT_MODEL):
+            return fingerprint
+        size = _write_pieces(Encoder(store, threads=os.cpu_count() or 1), draft)
+        write_weights(draft)
+        return store.publish(draft, DEFAULT_MODEL, Manifest("pieces", size, DIMENSIONS, REPOSITORY))
+
+
+def _write_pieces(encoder: Encoder, folder: Path) -> int:
+    vocabulary = json.loads((encoder.folder / "tokenizer.json").read_bytes())["model"]["vocab"]
+    ids = [number for number, (piece, _) in enumerate(vocabulary) if _USEFUL_PIECE.fullmatch(piece)]
+    pooled = []
+    with tqdm(total=len(ids), desc="Preparing the default model (once)", unit=" pieces") as progress:
+        for start in range(0, len(ids), _BATCH):
+            pooled.append(encoder.states([[number] for number in ids[start : start + _BATCH]]).mean(axis=1))
+            progress.update(len(pooled[-1]))
+    np.save(folder / "keys.npy", strings.keys_of(strings.pack([vocabulary[number][0] for number in ids])))
+    np.save(folder / "scores.npy", np.array([vocabulary[number][1] for number in ids], np.float32))
+    np.save(folder / "vectors.npy", _reduce(np.concatenate(pooled)))
+    write_names(folder, _proper_names(dict(vocabulary)))
+    return len(ids)
+
+
+def _proper_names(scores: dict[str, float]) -> list[str]:
+    """The words that the encoder's training text capitalised far more often than not."""
+    return [
+        piece[1:].lower()
+        for piece, score in scores.items()
+        if _CAPITALISED.fullmatch(piece) and score > scores.get(piece.lower(), _UNSEEN_SCORE) + 1.5
+    ]
+
+
+def _reduce(vectors: Floats) -> Array:
+    """The leading principal components, half whitened, as 16-bit integers."""
+    centred = vectors - vectors.mean(axis=0, dtype=np.float64)
+    variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
+    reduced: Array = centred @ (axes[:, -DIMENSIONS:] / variances[-DIMENSIONS:] ** 0.25)
+    reduced *= PIECE_LENGTH / np.median(np.linalg.norm(reduced, axis=1))
+    return reduced.round().clip(-32767, 32767).astype(np.int16)

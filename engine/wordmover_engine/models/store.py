@@ -1,0 +1,101 @@
+"""The model cache on disk. Loads no numeric library, so producers can look names up.
+
+tables/<fingerprint>/   manifest.json and the arrays; never changed once there
+names/<name>            the fingerprint that the name stands for
+"""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+from wordmover_engine.errors import ModelError
+
+DEFAULT_MODEL = "default"
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Manifest:
+    kind: Literal["pieces", "words"]
+    size: int
+    dimensions: int
+    source: str
+    format: int = FORMAT
+
+
+@dataclass(frozen=True)
+class ModelStore:
+    root: Path
+
+    def names(self) -> dict[str, str]:
+        """The fingerprint of each usable model."""
+        files = [file for file in self.root.glob("names/*") if re.fullmatch(NAME_PATTERN, file.name)]
+        named = {file.name: file.read_text() for file in sorted(files)}
+        return {name: fingerprint for name, fingerprint in named.items() if self.has(fingerprint)}
+
+    def fingerprint(self, name: str) -> str:
+        names = self.names()
+        if name not in names:
+            raise ModelError(
+                f"there is no model named {name!r} in {self.root}; "
+                f"add it with `wordmover models import FILE --name {name}`"
+            )
+        return names[name]
+
+    def folder(self, fingerprint: str) -> Path:
+        return self.root / "tables" / fingerprint
+
+    def has(self, fingerprint: str) -> bool:
+        return (self.folder(fingerprint) / "manifest.json").exists()
+
+    def manifest(self, fingerprint: str) -> Manifest:
+        fields = json.loads((self.folder(fingerprint) / "manifest.json").read_text())
+        if fields["format"] > FORMAT:
+            raise ModelError(f"model {fingerprint} was written by a newer wordmover; upgrade this one")
+        return Manifest(**fields)
+
+    @contextmanager
+    def drafting(self, purpose: str) -> Iterator[Path]:
+        """An empty folder to build in, held by one process at a time and removed unless it was moved."""
+        from filelock import FileLock
+
+        draft = self.root / "drafts" / purpose
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(draft.parent / f".{purpose}.lock"):
+            shutil.rmtree(draft, ignore_errors=True)
+            draft.mkdir()
+            try:
+                yield draft
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
+
+    def publish(self, draft: Path, name: str, manifest: Manifest | None = None) -> str:
+        """Move a finished draft into place in one step, and return its fingerprint."""
+        if manifest:
+            (draft / "manifest.json").write_text(json.dumps(asdict(manifest)))
+        digest = hashlib.sha256()
+        for file in sorted(draft.iterdir()):
+            with file.open("r+b") as stream:
+                os.fsync(stream.fileno())
+                if file.suffix != ".json":
+                    digest.update(hashlib.file_digest(stream, "sha256").digest())
+        fingerprint = digest.hexdigest()[:16]
+        if not self.has(fingerprint):
+            self.folder(fingerprint).parent.mkdir(exist_ok=True)
+            draft.rename(self.folder(fingerprint))
+        self.assign(name, fingerprint)
+        return fingerprint
+
+    def assign(self, name: str, fingerprint: str) -> None:
+        pending = self.root / "names" / f".{name}.{os.getpid()}"
+        pending.parent.mkdir(exist_ok=True)
+        pending.write_text(fingerprint)
+        pending.replace(pending.with_name(name))

@@ -1,0 +1,61 @@
+"""What comparing and calibrating report. Loads no numeric library, so producers can name them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class WordMove:
+    """`mass` goes from a word of the first text to one of the second, at `cost` = mass x distance."""
+
+    source: str
+    target: str
+    mass: float
+    distance: float
+    cost: float
+
+
+@dataclass(frozen=True)
+class PairVerdict:
+    """`words_a` and `words_b` are the words that decided it."""
+
+    duplicate: bool
+    kind: str
+    reason: str
+    confidence: float
+    words_a: list[str]
+    words_b: list[str]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`reason` says why a score is None. The costs of the `flow` sum to the WMD."""
+
+    scores: dict[str, float | None]
+    reason: str | None
+    verdict: PairVerdict
+    words_a: list[str]
+    words_b: list[str]
+    flow: list[WordMove]
+    passages: list[dict[str, Any]] | None
+
+
+@dataclass(frozen=True)
+class Operating:
+    """How one setting of dedup does on labelled pairs."""
+
+    threshold: float
+    guards: bool
+    precision: float
+    recall: float
+    merged: int
+
+
+@dataclass(frozen=True)
+class Calibration:
+    metric: str
+    pairs: int
+    duplicates: int
+    points: list[Operating]
+    recommended: Operating | None
+    precise_enough: bool

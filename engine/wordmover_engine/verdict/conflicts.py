@@ -1,0 +1,197 @@
+"""Differences that make two texts say different things, however close their distance."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise, product
+from typing import Literal, NamedTuple
+
+from wordmover_engine.verdict import lexicon
+from wordmover_engine.verdict.alignment import Alignment, Leftover, same_place
+from wordmover_engine.verdict.numbers import Number
+from wordmover_engine.verdict.reading import Reading, Word
+
+Kind = Literal["number", "negation", "opposite", "name", "roles"]
+
+# A reprint of a long text may differ in one fact per this many words, and in this share of its facts.
+LONG_TEXT_WORDS = 40
+_SLIP_SHARE = 0.2
+_CLAUSE_WORDS = 4
+_CONTENT_WEIGHT = 3.5
+
+
+class Conflict(NamedTuple):
+    kind: Kind
+    words_a: list[str]
+    words_b: list[str]
+
+
+def slips_allowed(words: int, facts: int) -> int:
+    return min(words // LONG_TEXT_WORDS, int(facts * _SLIP_SHARE))
+
+
+def number_conflict(a: Reading, b: Reading, words: int) -> Conflict | None:
+    if not a.numbers or not b.numbers:
+        return None
+    if a.values != b.values:
+        only_a, only_b = _unmatched(a.numbers, b.values), _unmatched(b.numbers, a.values)
+        if min(len(only_a), len(only_b)) > slips_allowed(words, min(len(a.numbers), len(b.numbers))):
+            return Conflict("number", only_a, only_b)
+    if words >= LONG_TEXT_WORDS:
+        return None
+    first, second = ([n for n in x.numbers if n.value in y.values] for x, y in ((a, b), (b, a)))
+    for x in first:
+        twins = [y for y in second if y.value == x.value]
+        if x.measure and all(y.measure not in ("", x.measure) for y in twins):
+            return Conflict("number", [x.written + x.unit], [twins[0].written + twins[0].unit])
+    # The same numbers in another order, as in 3-1 and 1-3, unless each took its own unit along.
+    if len(first) == len(second):
+        moved = [(x, y) for x, y in zip(first, second, strict=True) if x.value != y.value]
+        if any(x.unit == y.unit and x.value.isascii() and y.value.isascii() for x, y in moved):
+            return Conflict("number", [x.written for x, _ in moved], [y.written for _, y in moved])
+    return None
+
+
+def _unmatched(numbers: list[Number], values: list[str]) -> list[str]:
+    available = Counter(values) if len(values) > 1 else {values[0]: 1}
+    unmatched = []
+    for number in numbers:
+        if available.get(number.value):
+            available[number.value] -= 1
+        else:
+            unmatched.append(number.written)
+    return unmatched
+
+
+def word_conflict(pair: Alignment, words: int) -> Conflict | None:
+    if words >= LONG_TEXT_WORDS:
+        return _long_text_conflict(pair, words)
+    return _negation(pair) or _opposite(pair) or _name(pair) or _roles(pair)
+
+
+def _texts(leftovers: Iterable[Leftover]) -> list[str]:
+    return list(dict.fromkeys(left.word.text for left in leftovers))
+
+
+def _long_text_conflict(pair: Alignment, words: int) -> Conflict | None:
+    names = [_texts(left for left in side if left.word.name) for side in pair.new]
+    known = min(len({word.text for word in text.words if word.name}) for text in (pair.a, pair.b))
+    if min(map(len, names)) > slips_allowed(words, known):
+        return Conflict("name", *names)
+    # Where the texts are otherwise word for word, one turned word is no slip of a reprint.
+    if max(map(len, pair.unshared)) <= 3:
+        return _negation(pair) or _opposite(pair)
+    return None
+
+
+def _negations(
+    text: Reading, other: Reading, mine: list[Leftover], theirs: list[Leftover]
+) -> list[tuple[str, str]]:
+    """Each negating word that bears on the shared text, with the shared word that follows closely, if any."""
+    found = []
+    for position, word in enumerate(text.words):
+        if not word.negation:
+            continue
+        following = text.words[position + 1 : position + 3]
+        echoed = position and following and following[0].text[0] == text.words[position - 1].text[0]
+        if echoed and word.text in ("不", "没"):  # 好不好 asks
+            continue
+        scope = next((later.stem for later in following if later.stem in other.stems), "")
+        here = [left for left in mine if left.position == position]
+        if here and not scope and not any(same_place(here[0], left) for left in theirs):
+            clause = sum(left.after == here[0].after and left.before == here[0].before for left in mine)
+            if clause >= _CLAUSE_WORDS:
+                continue
+        found.append((word.text, scope))
+    return found
+
+
+def _negation(pair: Alignment) -> Conflict | None:
+    first = _negations(pair.a, pair.b, *pair.unshared)
+    second = _negations(pair.b, pair.a, *pair.unshared[::-1])
+    scopes = [sorted(scope for _, scope in side) for side in (first, second)]
+    moved = all(scopes[0]) and all(scopes[1]) and scopes[0] != scopes[1] and not any(pair.new)
+    if len(first) != len(second) or moved:
+        return Conflict("negation", [text for text, _ in first], [text for text, _ in second])
+    return None
+
+
+def _opposite(pair: Alignment) -> Conflict | None:
+    for x, y in product(*pair.unshared):
+        shorter, longer = sorted((x.word.stem, y.word.stem), key=len)
+        prefixed = longer.endswith(shorter) and longer[: -len(shorter)] in lexicon.OPPOSING_PREFIXES
+        close = same_place(x, y)
+        if prefixed or (
+            (close or min(x.word.weight, y.word.weight) > _CONTENT_WEIGHT)
+            and lexicon.are_opposed(x.word.stem, y.word.stem, by_characters=close)
+        ):
+            return Conflict("opposite", [x.word.text], [y.word.text])
+    return None
+
+
+def _name(pair: Alignment) -> Conflict | None:
+    names = [_texts(left for left in side if left.word.name) for side in pair.new]
+    editions = [[text for text in _texts(side) if text in lexicon.EDITIONS] for side in pair.new]
+    if all(names):
+        return Conflict("name", *names)
+    if any(editions) and (pair.a.numbers or not pair.a.folded.isascii()):
+        return Conflict("name", *editions)
+    return None
+
+
+def _roles(pair: Alignment) -> Conflict | None:
+    """Two things that change places around the same words, or keep them while the voice turns passive."""
+    blocks = _shared_blocks(pair.a, pair.b)
+    for first, last in ((i, j) for i in range(len(blocks)) for j in (i + 1, i + 2) if j < len(blocks)):
+        run = blocks[first : last + 1]
+        if all(y_start + len(y) == x_start for (x_start, _), (y_start, y) in pairwise(run)):
+            x, y = run[0][1], run[-1][1]
+            between = [word for _, block in run[1:-1] for word in block]
+            if between:
+                swapped = (
+                    _is_thing(x) and _is_thing(y) and not any(w.text in lexicon.SYMMETRIC for w in between)
+                )
+            else:
+                swapped = len(x) == len(y) == 1 and x[0].name and y[0].name and not any(pair.new)
+            if swapped:
+                words = [word.text for word in (*x, *between, *y)]
+                return Conflict("roles", words, [word.text for word in (*y, *between, *x)])
+    return _passive(pair.unshared[0], pair.a, pair.b) or _mirror(_passive(pair.unshared[1], pair.b, pair.a))
+
+
+def _shared_blocks(a: Reading, b: Reading) -> list[tuple[int, list[Word]]]:
+    """The shared words of `a`, in runs that `b` has too, each with its start among the shared words of `b`."""
+    places: dict[str, list[int]] = {}
+    counts = Counter(word.stem for word in a.words)
+    shared = 0
+    for word in b.words:
+        if len(places.get(word.stem, ())) < counts[word.stem]:
+            places.setdefault(word.stem, []).append(shared)
+            shared += 1
+    blocks: list[tuple[int, list[Word]]] = []
+    for word in a.words:
+        if free := places.get(word.stem):
+            place = free.pop(0)
+            if blocks and blocks[-1][0] + len(blocks[-1][1]) == place:
+                blocks[-1][1].append(word)
+            else:
+                blocks.append((place, [word]))
+    return blocks
+
+
+def _is_thing(block: list[Word]) -> bool:
+    return len(block) <= 4 and any(w.noun or w.text.isascii() or w.text in "我你他她它" for w in block)
+
+
+def _passive(unshared: list[Leftover], text: Reading, other: Reading) -> Conflict | None:
+    stems = [word.stem for word in other.words]
+    for left in unshared:
+        if left.word.text in lexicon.PASSIVES and left.after in stems and left.before in stems:
+            verb, agent = text.words[left.position - 1], text.words[left.position + 1]
+            passive = verb.text.endswith(("ed", "en", "ght")) if left.word.text.isascii() else agent.noun
+            if passive and not agent.numeric and stems.index(left.after) < stems.index(left.before):
+                return Conflict("roles", [verb.text, left.word.text, agent.text], [verb.text, agent.text])
+    return None
+
+
+def _mirror(conflict: Conflict | None) -> Conflict | None:
+    return conflict and Conflict(conflict.kind, conflict.words_b, conflict.words_a)

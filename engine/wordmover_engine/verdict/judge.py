@@ -1,0 +1,94 @@
+"""Judging the near pairs of one batch of texts."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from wordmover_engine.arrays import Floats
+from wordmover_engine.models.model import Model
+from wordmover_engine.text.tokens import Tokens
+from wordmover_engine.verdict import scorer
+from wordmover_engine.verdict.alignment import Alignment, Leftover
+from wordmover_engine.verdict.conflicts import LONG_TEXT_WORDS, Conflict, number_conflict, word_conflict
+from wordmover_engine.verdict.reading import Reading, Vocabulary
+
+# `conflicts` serves metrics that look for paraphrases, where other wording is the point.
+Guards = Literal["all", "conflicts", "none"]
+
+_HEADINGS = {
+    "number": "different numbers",
+    "negation": "different negation",
+    "opposite": "opposite words",
+    "name": "different names",
+    "roles": "swapped roles",
+    "wording": "different wording",
+    "template": "one of many texts on a template",
+}
+_WORDS_QUOTED = 6
+
+
+class Verdict(NamedTuple):
+    """`kind` is `duplicate`, or the kind of conflict. The words that decided it come from the earlier text, then the later."""
+
+    kind: str
+    confidence: float
+    words_a: list[str]
+    words_b: list[str]
+
+    @property
+    def duplicate(self) -> bool:
+        return self.kind == "duplicate"
+
+    @property
+    def reason(self) -> str:
+        first, second = _quoted(self.words_a), _quoted(self.words_b)
+        if not self.duplicate:
+            return f"{_HEADINGS[self.kind]}: {first or '(none)'} / {second or '(none)'}"
+        if first and second:
+            return f"reworded: {first} / {second}"
+        if first or second:
+            return f"adds: {second}" if second else f"omits: {first}"
+        return "same words"
+
+
+def _quoted(words: list[str]) -> str:
+    return " ".join(word[:40] for word in words[:_WORDS_QUOTED]) + (
+        " …" if len(words) > _WORDS_QUOTED else ""
+    )
+
+
+def _spellings(side: list[Leftover]) -> list[str]:
+    return list(dict.fromkeys(left.word.text for left in side))
+
+
+class Judge:
+    def __init__(
+        self, texts: Sequence[str], tokens: Tokens, vectors: Floats, model: Model, guards: Guards
+    ) -> None:
+        self._texts, self._tokens, self._vectors = texts, tokens, vectors
+        self._spread, self._guards = model.spread, guards
+        self._vocabulary = Vocabulary(tokens, model)
+        self.reading = lru_cache(maxsize=20_000)(self._read)
+
+    def _read(self, text: int) -> Reading:
+        rows = self._tokens.words[self._tokens.starts[text] : self._tokens.starts[text + 1]]
+        return Reading(self._texts[text], rows, self._vocabulary)
+
+    def verdict(self, a: int, b: int, siblings: int = 0, cutoff: float = scorer.CUTOFF) -> Verdict:
+        pair = self.examine(a, b)
+        if isinstance(pair, Conflict):
+            return Verdict(pair.kind, 0.0, pair.words_a, pair.words_b)
+        long = min(pair.a.length, pair.b.length) >= LONG_TEXT_WORDS
+        confidence = scorer.long_text_confidence(pair) if long else scorer.confidence(pair, siblings)
+        if confidence < cutoff and self._guards == "all":
+            return Verdict("template" if siblings else "wording", confidence, *map(_spellings, pair.new))
+        return Verdict("duplicate", confidence, *map(_spellings, pair.unshared))
+
+    def examine(self, a: int, b: int) -> Conflict | Alignment:
+        """The pair's outright conflict if it has one, else its alignment."""
+        first, second = self.reading(a), self.reading(b)
+        guarded, length = self._guards != "none", min(first.length, second.length)
+        if guarded and (conflict := number_conflict(first, second, length)):
+            return conflict
+        pair = Alignment(first, second, self._vectors, self._spread)
+        return (guarded and word_conflict(pair, length)) or pair

@@ -1,0 +1,95 @@
+"""How likely a pair with no outright conflict is a duplicate: a logistic regression on what is left over.
+
+`python -m benchmarks.fit_verdict` fits the weights.
+"""
+
+import json
+import math
+import re
+from collections.abc import Sequence
+from importlib.resources import files
+
+from wordmover_engine.verdict.alignment import Alignment, Leftover, same_place
+from wordmover_engine.verdict.reading import Reading, Word
+
+WEIGHTS: dict[str, float] = json.loads(files(__package__).joinpath("weights.json").read_text())
+
+CUTOFF = 0.75
+# Below this, two texts plainly say different things: they are siblings, and never share a cluster.
+SIBLING_CUTOFF = 0.3
+
+_QUOTED = re.compile(r"[《“\"]([^《》“”\"]*)[》”\"]")
+_TYPICAL_WEIGHT = 10.0
+
+
+def _novelty(distance: float) -> float:
+    """0 for a synonym, 1 for an unrelated word."""
+    return min(max((distance - 0.5) / 0.7, 0.0), 1.0)
+
+
+def _unexplained(side: list[Leftover], distances: Sequence[Sequence[float]]) -> float:
+    """The weight of the new words, less what similar new words on the other side account for."""
+    if not distances:
+        return sum(left.word.weight for left in side)
+    return sum(left.word.weight * _novelty(min(row)) for left, row in zip(side, distances, strict=True))
+
+
+def _rarity(x: Word, y: Word) -> float:
+    return min(x.weight, y.weight) / _TYPICAL_WEIGHT
+
+
+def _in_quotes(side: list[Leftover], text: Reading) -> bool:
+    quoted = " ".join(_QUOTED.findall(text.folded))
+    return bool(quoted) and any(left.word.text in quoted for left in side)
+
+
+def features(pair: Alignment, siblings: int) -> dict[str, float]:
+    """`siblings` counts the texts near either one that say something else: the sign of a template."""
+    two_sided = all(pair.new)
+    distances = pair.distances if two_sided else []
+    lesser, greater = sorted(
+        (
+            _unexplained(pair.new[0], distances) / pair.a.weight,
+            _unexplained(pair.new[1], list(zip(*distances, strict=True))) / pair.b.weight,
+        )
+    )
+    replaced = pair.replacements if two_sided else []
+    facing = [(x, y) for side in (0, 1) for x in pair.new[side] for y in pair.unshared[1 - side]]
+    shared = [word for word in pair.a.words if word.stem in pair.b.stems]
+    latin = pair.a.folded.isascii()
+    return {
+        "bias": 1.0,
+        "siblings": math.log1p(siblings) * (not two_sided),
+        "siblings_if_both_have_new_words": math.log1p(siblings) * two_sided,
+        "lesser_new_share": lesser,
+        "greater_new_share": greater,
+        "latin": latin,
+        "latin_lesser_new_share": lesser * latin,
+        "latin_greater_new_share": greater * latin,
+        "replacements": math.log1p(len(replaced)),
+        "replaced_meaning": sum(_rarity(x, y) * _novelty(distance) for x, y, distance in replaced),
+        "replaced_noun": max((_rarity(x, y) for x, y, _ in replaced if x.noun and y.noun), default=0),
+        "replaced_by_number": any(y.word.numeric and same_place(x, y) for x, y in facing),
+        "noun_extended": any(
+            x.word.noun and len(y.word.text) > 1 and y.word.text in x.word.text for x, y in facing
+        ),
+        "new_name": any(left.word.name for side in pair.new for left in side),
+        "new_in_quotes": _in_quotes(pair.new[0], pair.a) + _in_quotes(pair.new[1], pair.b),
+        "series_heading": pair.a.folded.startswith("【") and pair.b.folded.startswith("【"),
+        "only_one_asks": ("?" in pair.a.folded) != ("?" in pair.b.folded),
+        "shared_weight": math.log1p(min(sum(word.weight for word in shared), 100) / _TYPICAL_WEIGHT),
+    }
+
+
+def confidence(pair: Alignment, siblings: int) -> float:
+    logit = sum(WEIGHTS[name] * value for name, value in features(pair, siblings).items())
+    return 1 / (1 + math.exp(-logit))
+
+
+def long_text_confidence(pair: Alignment) -> float:
+    """A reprint may be cut or extended, but little of the shorter text is new: the cut-off falls at 12%."""
+    shares = [
+        sum(left.word.weight for left in side) / text.weight
+        for side, text in zip(pair.new, (pair.a, pair.b), strict=True)
+    ]
+    return max(1 - min(shares) * (1 - CUTOFF) / 0.12, 0.0)
