@@ -1,0 +1,161 @@
+"""Connections to SQLite and PostgreSQL, and the few things that differ between them."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sql
+from sqlalchemy import Connection, exc
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+
+from wordmover_db.schema import Base
+from wordmover_engine.errors import InputError, WordmoverError
+
+Query = sql.Select[*tuple[Any, ...]]
+Row = sql.Row[*tuple[Any, ...]]
+
+_SQLITE_BUSY_SECONDS = 120
+_CLOCKS = {
+    "sqlite": "((julianday('now') - 2440587.5) * 86400)",
+    "postgresql": "date_part('epoch', statement_timestamp())",
+}
+
+
+class DatabaseUnavailable(WordmoverError):
+    """The database is down, full, locked or read-only. Unlike other errors, this one may pass."""
+
+
+class Database:
+    def __init__(self, url: str, session_name: str = "wordmover") -> None:
+        try:
+            parsed = sql.make_url(url.replace("postgres://", "postgresql://", 1))
+        except (exc.ArgumentError, ValueError):
+            raise InputError("the database URL cannot be parsed") from None
+        if "@" in (parsed.host or ""):
+            raise InputError("the database URL has a second @; in a password, write it as %40")
+        self.dialect = parsed.get_backend_name()
+        self.file: Path | None = None
+        if self.dialect == "postgresql":
+            self.engine = _postgresql(parsed, session_name)
+            self.address = f"postgresql://{parsed.host or ''}/{parsed.database or ''}"
+        elif self.dialect == "sqlite" and parsed.database not in (None, "", ":memory:"):
+            self.file = Path(str(parsed.database)).expanduser().absolute()
+            self.engine, self.address = _sqlite(self.file), str(self.file)
+        else:
+            raise InputError("the database URL must be sqlite:///FILE or postgresql://...")
+        self._process = os.getpid()
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """A connection on which each statement stands alone."""
+        if self._process != os.getpid():
+            self.engine.dispose(close=False)
+            self._process = os.getpid()
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except exc.DBAPIError as error:
+            passing = isinstance(error, exc.OperationalError | exc.InterfaceError | exc.InternalError)
+            if passing or error.connection_invalidated or type(error) is exc.DatabaseError:
+                # Later lines may quote a row.
+                cause = str(error.orig).partition("\n")[0]
+                raise DatabaseUnavailable(f"cannot use the database {self.address}: {cause}") from None
+            raise
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """A transaction. SQLite's takes the write lock at once, since upgrading a read lock fails unwaited."""
+        with self.read() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.file else "BEGIN")
+            try:
+                yield connection
+                connection.exec_driver_sql("COMMIT")
+            except BaseException:
+                connection.invalidate()  # Closing rolls back, in whatever state the driver was left.
+                raise
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def _sqlite(file: Path) -> sql.Engine:
+    engine = sql.create_engine(
+        sql.URL.create("sqlite", database=str(file)),
+        connect_args={"timeout": _SQLITE_BUSY_SECONDS},
+        isolation_level="AUTOCOMMIT",
+        hide_parameters=True,
+        max_overflow=-1,
+    )
+
+    @sql.event.listens_for(engine, "connect")
+    def configure(connection: Any, _record: Any) -> None:
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA journal_size_limit = 67108864")
+
+    return engine
+
+
+def _postgresql(url: sql.URL, session_name: str) -> sql.Engine:
+    defaults = {"connect_timeout": "5", "keepalives_idle": "20", "tcp_user_timeout": "60000"}
+    engine = sql.create_engine(
+        url.set(drivername="postgresql+psycopg", query={**defaults, **url.query}),
+        # A plan that was cached while a job had few rows would be a poor one later.
+        connect_args={"application_name": session_name, "client_encoding": "utf8", "prepare_threshold": None},
+        isolation_level="AUTOCOMMIT",
+        hide_parameters=True,
+        pool_pre_ping=True,
+        max_overflow=50,
+    )
+
+    @sql.event.listens_for(engine, "connect")
+    def configure(connection: Any, _record: Any) -> None:
+        # A frozen process must not keep its locks. A new job's rows have no statistics yet, and would be
+        # sorted whole for each page instead of being read in key order.
+        connection.execute("SET idle_in_transaction_session_timeout = '25s'; SET jit = off; SET enable_sort = off")
+        connection.commit()
+
+    return engine
+
+
+class _Clock(sql.sql.expression.FunctionElement[float]):
+    type = sql.Double()
+    inherit_cache = True
+
+
+@compiles(_Clock)
+def _read_clock(_element: _Clock, compiler: SQLCompiler, **_options: Any) -> str:
+    return _CLOCKS[compiler.dialect.name]
+
+
+# The database's time in seconds, so that leases need no agreement between machines.
+CLOCK = _Clock()
+
+
+def insert_new(connection: Connection, model: type[Base], /, **values: Any) -> bool:
+    """Insert unless the key exists, and tell whether it did."""
+    if connection.dialect.name == "sqlite":
+        from sqlalchemy.dialects.sqlite import insert
+    else:
+        from sqlalchemy.dialects.postgresql import insert  # type: ignore[assignment]
+    return connection.execute(insert(model).on_conflict_do_nothing().returning(sql.true()), values).first() is not None
+
+
+def insert_rows(connection: Connection, model: type[Base], rows: Sequence[tuple[Any, ...]]) -> None:
+    """Insert tuples in the table's column order, at the driver's full speed."""
+    if not rows:
+        return
+    table = model.__tablename__
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql(f"INSERT INTO {table} VALUES ({','.join('?' * len(rows[0]))})", list(rows))
+        return
+    import psycopg
+
+    try:
+        with connection.connection.cursor().copy(f"COPY {table} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+    except psycopg.Error as error:
+        raise exc.DBAPIError.instance(None, None, error, psycopg.Error) from None

@@ -1,0 +1,39 @@
+"""What all workers have in common: who is alive, and the default model that they must share."""
+
+from typing import Any
+
+import sqlalchemy as sql
+from sqlalchemy import Connection
+
+from wordmover_db.database import CLOCK, insert_new
+from wordmover_db.schema import SharedModel, Worker
+
+_SILENT_SECONDS = 15
+_FORGOTTEN_SECONDS = 3600
+
+
+def report_alive(connection: Connection, worker: str, processes: int, models: dict[str, str]) -> None:
+    connection.execute(sql.delete(Worker).where((Worker.id == worker) | (Worker.seen_at < CLOCK - _FORGOTTEN_SECONDS)))
+    connection.execute(sql.insert(Worker).values(id=worker, processes=processes, models=models, seen_at=CLOCK))
+
+
+def report_gone(connection: Connection, worker: str) -> None:
+    connection.execute(sql.delete(Worker).where(Worker.id == worker))
+
+
+def living_workers(connection: Connection) -> list[dict[str, Any]]:
+    query = sql.select(Worker.id, Worker.processes, Worker.models).where(Worker.seen_at > CLOCK - _SILENT_SECONDS)
+    return [dict(row) for row in connection.execute(query.order_by(Worker.id)).mappings()]
+
+
+def shared_fingerprint(connection: Connection, name: str) -> str | None:
+    return connection.scalar(sql.select(SharedModel.fingerprint).where(SharedModel.name == name))
+
+
+def shared_archive(connection: Connection, name: str) -> bytes:
+    return connection.execute(sql.select(SharedModel.archive).where(SharedModel.name == name)).scalar_one()
+
+
+def share_model(connection: Connection, name: str, fingerprint: str, archive: bytes) -> None:
+    """The first to share a model decides it for everyone."""
+    insert_new(connection, SharedModel, name=name, fingerprint=fingerprint, archive=archive)

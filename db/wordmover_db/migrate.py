@@ -1,0 +1,66 @@
+"""Bringing a database up to this release's schema, safely when many processes start at once."""
+
+from contextlib import ExitStack
+from pathlib import Path
+
+import sqlalchemy as sql
+
+from wordmover_db.database import Database, DatabaseUnavailable
+from wordmover_engine.errors import WordmoverError
+
+# Listed here so that an up-to-date database opens without loading Alembic.
+REVISIONS = ("0001",)
+VERSION_TABLE = "wordmover_version"
+MIGRATIONS = Path(__file__).parent / "migrations"
+
+_ADVISORY_LOCK = 0x776F72646D6F76
+
+
+def migrate(database: Database) -> None:
+    if database.file is None or database.file.exists():
+        with database.read() as connection:
+            if _is_current(connection, database):
+                return
+    with ExitStack() as stack:
+        if database.file:
+            _lock_sqlite(database, database.file, stack)
+        connection = stack.enter_context(database.write())
+        if not database.file:
+            connection.execute(sql.select(sql.func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
+        if not _is_current(connection, database):
+            _upgrade(connection)
+
+
+def _lock_sqlite(database: Database, file: Path, stack: ExitStack) -> None:
+    from filelock import FileLock
+
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        # Changing the journal mode fails at once if another process is at it.
+        stack.enter_context(FileLock(f"{file}.lock"))
+        file.touch(mode=0o600)
+    except OSError as error:
+        raise DatabaseUnavailable(f"cannot create the database {file}: {error.strerror}") from None
+    with database.read() as connection:
+        connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+
+
+def _is_current(connection: sql.Connection, database: Database) -> bool:
+    if not sql.inspect(connection).has_table(VERSION_TABLE):
+        return False
+    revision = connection.exec_driver_sql(f"SELECT version_num FROM {VERSION_TABLE}").scalar()
+    if revision not in REVISIONS:
+        raise WordmoverError(
+            f"the database {database.address} was written by a newer wordmover (schema {revision}; "
+            f"this one knows {REVISIONS[-1]}). Upgrade wordmover"
+        )
+    return bool(revision == REVISIONS[-1])
+
+
+def _upgrade(connection: sql.Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(config, "head")

@@ -1,0 +1,289 @@
+"""The tables. docs/database.md describes them for people who query them.
+
+Tables with a row for each input row have no foreign keys: checking them would halve the rate of inserts.
+"""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, ClassVar
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    DateTime,
+    Dialect,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    String,
+    Text,
+    TypeDecorator,
+    column,
+)
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+ACTIVE = ("queued", "running")
+
+# Byte order, because PostgreSQL compares keys several times slower in a language's collation.
+_NAME = String(64).with_variant(String(64, collation="C"), "postgresql")
+_NARROW = {"sqlite_with_rowid": False}
+_DROPPED = column("duplicate_of").is_not(None)
+Name = Annotated[str, mapped_column(_NAME)]
+NameKey = Annotated[str, mapped_column(_NAME, primary_key=True)]
+NumberKey = Annotated[int, mapped_column(primary_key=True, autoincrement=False)]
+
+
+class Moment(TypeDecorator[datetime]):
+    """A time in UTC, on SQLite too."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+class Base(DeclarativeBase):
+    type_annotation_map: ClassVar = {
+        str: Text,
+        float: Double,
+        bytes: LargeBinary,
+        datetime: Moment,
+        dict[str, Any]: JSON,
+        list[str]: JSON,
+    }
+
+
+class Job(Base):
+    __tablename__ = "jobs"
+    id: Mapped[NameKey]
+    kind: Mapped[Name]
+    status: Mapped[Name] = mapped_column(index=True)
+    stage: Mapped[Name | None]
+    label: Mapped[str | None]
+    options: Mapped[dict[str, Any]]
+    layout: Mapped[dict[str, Any]]
+    model: Mapped[Name]
+    model_fingerprint: Mapped[Name | None]
+    collection: Mapped[Name | None]
+    row_count: Mapped[int]
+    reference_count: Mapped[int]
+    summary: Mapped[dict[str, Any]]
+    error: Mapped[str | None]
+    runner: Mapped[Name | None]
+    served_at: Mapped[float]
+    created_at: Mapped[datetime] = mapped_column(index=True)
+    started_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+
+
+class Shard(Base):
+    """`lease_until` is 0 while free. A lease that has run out means that its holder was lost."""
+
+    __tablename__ = "shards"
+    __table_args__ = (Index("ix_shards_open", "job_id", "done", "stage"), {"sqlite_autoincrement": True})
+    id: Mapped[int] = mapped_column(BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
+    job_id: Mapped[Name]
+    stage: Mapped[Name]
+    step: Mapped[int]
+    reference: Mapped[bool]
+    start: Mapped[int]
+    stop: Mapped[int]
+    work: Mapped[float]
+    done: Mapped[bool] = mapped_column(default=False)
+    attempt: Mapped[int] = mapped_column(default=0)
+    failures: Mapped[int] = mapped_column(default=0)
+    lease_until: Mapped[float] = mapped_column(default=0.0)
+    worker: Mapped[Name | None]
+    error: Mapped[str | None]
+
+
+class _InputRow:
+    job_id: Mapped[NameKey] = mapped_column(sort_order=-4)
+    row_no: Mapped[NumberKey] = mapped_column(sort_order=-3)
+    id: Mapped[str] = mapped_column(sort_order=-2)
+    problem: Mapped[str | None] = mapped_column(sort_order=-1)
+
+
+class _TextRow(_InputRow):
+    text: Mapped[str]
+    extra: Mapped[str | None]
+    group_key: Mapped[str | None]
+    time: Mapped[float | None]
+
+
+class Pair(_InputRow, Base):
+    __tablename__ = "pairs"
+    text_a: Mapped[str]
+    text_b: Mapped[str]
+
+
+class InputText(_TextRow, Base):
+    __tablename__ = "texts"
+
+
+class ReferenceText(_TextRow, Base):
+    __tablename__ = "reference_texts"
+
+
+class Artifact(Base):
+    """Arrays that one stage leaves for the next."""
+
+    __tablename__ = "artifacts"
+    job_id: Mapped[NameKey]
+    name: Mapped[NameKey]
+    part: Mapped[NumberKey]
+    data: Mapped[bytes]
+
+
+class Score(Base):
+    __tablename__ = "scores"
+    __table_args__ = _NARROW
+    job_id: Mapped[NameKey]
+    row_no: Mapped[NumberKey]
+    metric: Mapped[NameKey]
+    value: Mapped[float | None]
+    reason: Mapped[str | None]
+
+
+class Passage(Base):
+    __tablename__ = "passages"
+    job_id: Mapped[NameKey]
+    row_no: Mapped[NumberKey]
+    position: Mapped[NumberKey]
+    side: Mapped[str | None]
+    start: Mapped[int | None]
+    stop: Mapped[int | None]
+    text: Mapped[str | None]
+    match_start: Mapped[int | None]
+    match_stop: Mapped[int | None]
+    match_text: Mapped[str | None]
+    distance: Mapped[float | None]
+    mutual: Mapped[bool]
+
+
+class Neighbour(Base):
+    __tablename__ = "neighbours"
+    __table_args__ = _NARROW
+    job_id: Mapped[NameKey]
+    row_no: Mapped[NumberKey]
+    rank: Mapped[NumberKey]
+    reference_row_no: Mapped[int | None]
+    distance: Mapped[float | None]
+
+
+class Cell(Base):
+    __tablename__ = "cells"
+    __table_args__ = _NARROW
+    job_id: Mapped[NameKey]
+    row_no: Mapped[NumberKey]
+    column_no: Mapped[NumberKey]
+    value: Mapped[float | None]
+
+
+class Match(Base):
+    """A near pair. A negative `other_row_no` is a reference row, or a position in the collection."""
+
+    __tablename__ = "matches"
+    __table_args__ = _NARROW
+    job_id: Mapped[NameKey]
+    row_no: Mapped[NumberKey]
+    other_row_no: Mapped[NumberKey]
+    distance: Mapped[float]
+    verdict: Mapped[Name]
+    confidence: Mapped[float]
+    reason: Mapped[str]
+
+
+class _Placed:
+    cluster: Mapped[int]
+    keep: Mapped[bool]
+    duplicate_of: Mapped[str | None]
+    distance: Mapped[float | None]
+    reason: Mapped[str | None]
+
+
+class Member(_Placed, Base):
+    __tablename__ = "members"
+    __table_args__ = (
+        Index("ix_members_dropped", "job_id", "cluster", sqlite_where=_DROPPED, postgresql_where=_DROPPED),
+        _NARROW,
+    )
+    job_id: Mapped[NameKey] = mapped_column(sort_order=-2)
+    row_no: Mapped[NumberKey] = mapped_column(sort_order=-1)
+
+
+class Cluster(Base):
+    """A cluster that has duplicates. `kept_row_no` is negative as in `matches`."""
+
+    __tablename__ = "clusters"
+    __table_args__ = (Index("ix_clusters_doubt", "job_id", "confidence", "cluster"), _NARROW)
+    job_id: Mapped[NameKey]
+    cluster: Mapped[NumberKey]
+    kept_row_no: Mapped[int]
+    kept_id: Mapped[str]
+    duplicates: Mapped[int]
+    confidence: Mapped[float]
+
+
+class Review(Base):
+    """A person's decision on a dropped row and the row that was kept for it."""
+
+    __tablename__ = "reviews"
+    job_id: Mapped[NameKey]
+    row_no: Mapped[NumberKey]
+    other_row_no: Mapped[NumberKey]
+    duplicate: Mapped[bool]
+    created_at: Mapped[datetime]
+
+
+class Collection(Base):
+    """`holder` is the one job that may read and extend it now."""
+
+    __tablename__ = "collections"
+    name: Mapped[NameKey]
+    settings: Mapped[dict[str, Any]]
+    model_fingerprint: Mapped[Name | None]
+    size: Mapped[int]
+    last_position: Mapped[int]
+    holder: Mapped[Name | None]
+    created_at: Mapped[datetime]
+
+
+class CollectionRow(_Placed, Base):
+    __tablename__ = "collection_rows"
+    __table_args__ = (Index("ix_collection_rows_id", "collection", "id", unique=True),)
+    collection: Mapped[NameKey] = mapped_column(sort_order=-2)
+    position: Mapped[NumberKey] = mapped_column(sort_order=-1)
+    id: Mapped[str]
+    text: Mapped[str]
+    extra: Mapped[str | None]
+    group_key: Mapped[str | None]
+    time: Mapped[float | None]
+    job_id: Mapped[Name]
+
+
+class CollectionSegment(Base):
+    __tablename__ = "collection_segments"
+    collection: Mapped[NameKey]
+    first_position: Mapped[NumberKey]
+    data: Mapped[bytes]
+
+
+class SharedModel(Base):
+    __tablename__ = "models"
+    name: Mapped[NameKey]
+    fingerprint: Mapped[Name]
+    archive: Mapped[bytes]
+
+
+class Worker(Base):
+    __tablename__ = "workers"
+    id: Mapped[NameKey]
+    processes: Mapped[int]
+    models: Mapped[dict[str, Any]]
+    seen_at: Mapped[float]
+
+
+JOB_INPUTS = (Pair, InputText, ReferenceText)
+JOB_OUTPUTS = (Artifact, Score, Passage, Neighbour, Cell, Match, Member, Cluster, Review)
