@@ -1,0 +1,1 @@
+"""Jobs as stages of shards: declaring, storing, announcing and running them."""

@@ -1,0 +1,129 @@
+"""The last stage of a dedup job: clusters from the stored matches, and a result for every row."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection
+
+from wordmover_db import collections, inputs, matches
+from wordmover_db.database import insert_rows
+from wordmover_db.schema import Cluster, Member
+from wordmover_engine.arrays import to_bytes
+from wordmover_engine.dedup.clusters import IDENTICAL, Outcome, form_clusters
+from wordmover_engine.dedup.collection import Segment
+from wordmover_engine.dedup.matching import Match
+from wordmover_engine.dedup.siblings import reconsidered
+from wordmover_tasks.stages.dedup_run import DedupRun, dedup_run
+from wordmover_tasks.stages.match import CROWDED
+from wordmover_tasks.work import Store, Work
+
+_ROWS_AT_ONCE = 50_000
+
+
+def cluster(work: Work) -> Store:
+    run, job = dedup_run(work), work.job
+    work.forget()
+    found, revised = _final_matches(work, run)
+    crowded = np.concatenate([part["texts"] for part in work.artifacts(CROWDED)])
+    outcome = form_clusters(run.corpus, found, crowded)
+    results = _Results(work, run, outcome)
+    segments = results.segments() if job.collection else []
+    summary = results.summary() | {"crowded": len(crowded)}
+
+    def store(connection: Connection) -> dict[str, Any]:
+        matches.revise(connection, job.id, revised)
+        members = results.members()
+        while chunk := list(islice(members, _ROWS_AT_ONCE)):
+            insert_rows(connection, Member, chunk)
+        insert_rows(connection, Cluster, results.clusters())
+        if job.collection:
+            collections.extend(connection, job, run.base, job.row_count - len(run.resent), segments)
+        return summary
+
+    return store
+
+
+def _final_matches(work: Work, run: DedupRun) -> tuple[list[Match], list[tuple[int, int, str, float, str]]]:
+    """The matches once siblings are counted, and the stored ones that this changes."""
+    with work.database.read() as connection:
+        stored = matches.load(connection, work.job.id)
+    if not stored:
+        return [], []
+    rows, others, *details = zip(*stored, strict=True)
+    found = list(map(Match, *(run.text_of_number(np.array(side)).tolist() for side in (rows, others)), *details))
+    revised = []
+    for position, match in reconsidered(run.corpus, found).items():
+        found[position] = match
+        revised.append((rows[position], others[position], match.kind, match.confidence, match.reason))
+    return found, revised
+
+
+class _Results:
+    def __init__(self, work: Work, run: DedupRun, outcome: Outcome) -> None:
+        self._job, self._run, self._outcome = work.job, run, outcome
+        self._first = len(run.numbers) - work.job.row_count
+        self._numbers: list[int] = run.numbers.tolist()
+        self._resent = set(run.resent.tolist())
+        blank = set(run.numbers[self._first :][run.corpus.text_of[self._first :] < 0].tolist()) - self._resent
+        kept = {self._numbers[home.kept] for home in outcome.dropped.values()}
+        with work.database.read() as connection:
+            self._ids = matches.rows_by_number(connection, work.job, kept, "id")
+            problems = inputs.problems(connection, work.job.id, blank)
+        self._notes = {row: problem or "empty text" for row, problem in problems.items()}
+
+    def _cluster_of(self, number: int) -> int:
+        """A cluster is numbered by its kept row; in a collection, by that row's position."""
+        if number > 0:
+            return number + self._run.base
+        return -number if self._job.collection else number
+
+    def members(self) -> Iterator[tuple[Any, ...]]:
+        job_id, dropped, base = self._job.id, self._outcome.dropped, self._run.base
+        for row in range(self._first, len(self._numbers)):
+            number = self._numbers[row]
+            if home := dropped.get(row):
+                kept = self._numbers[home.kept]
+                yield (job_id, number, self._cluster_of(kept), False, self._ids[kept], home.distance, home.reason)
+            elif number not in self._resent:
+                yield job_id, number, number + base, True, None, None, self._notes.get(number)
+
+    def clusters(self) -> list[tuple[Any, ...]]:
+        sizes: Counter[int] = Counter()
+        confidence: dict[int, float] = {}
+        for home in self._outcome.dropped.values():
+            kept = self._numbers[home.kept]
+            sizes[kept] += 1
+            confidence[kept] = min(confidence.get(kept, 1.0), home.confidence)
+        return sorted(
+            (self._job.id, self._cluster_of(kept), kept, self._ids[kept], size, confidence[kept])
+            for kept, size in sizes.items()
+        )
+
+    def segments(self) -> list[tuple[int, bytes]]:
+        """What later batches need of this one: every row but blanks and mere copies."""
+        run = self._run
+        positions = np.where(run.numbers > 0, run.numbers + run.base, -run.numbers)
+        clusters, distances = positions.copy(), np.zeros(len(positions))
+        for row, home in self._outcome.dropped.items():
+            clusters[row], distances[row] = positions[home.kept], home.distance
+        whole = Segment(run.rows, positions, clusters, distances)
+        rows = np.setdiff1d(self._first + np.flatnonzero(run.corpus.text_of[self._first :] >= 0), self._outcome.copies)
+        parts = (rows[start : start + _ROWS_AT_ONCE] for start in range(0, len(rows), _ROWS_AT_ONCE))
+        return [(int(positions[part[0]]), to_bytes(whole.take(part).to_arrays())) for part in parts]
+
+    def summary(self) -> dict[str, Any]:
+        corpus, dropped = self._run.corpus, self._outcome.dropped
+        identical = sum(home.reason == IDENTICAL for home in dropped.values())
+        return {
+            "rows": self._job.row_count,
+            "kept": self._job.row_count - len(dropped) - len(self._resent),
+            "identical": identical,
+            "near": len(dropped) - identical,
+            **({"already_stored": len(self._resent)} if self._job.collection else {}),
+            "spared": dict(sorted(self._outcome.spared.items(), key=lambda item: (-item[1], item[0]))),
+            "max_distance": corpus.rule.limit(corpus.spread),
+            "first_position": self._run.base + 1,
+        }

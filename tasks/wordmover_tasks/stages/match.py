@@ -1,0 +1,76 @@
+"""The stages of a dedup job that find its near pairs."""
+
+import numpy as np
+from sqlalchemy import Connection
+
+from wordmover_db import collections
+from wordmover_db.database import insert_rows
+from wordmover_db.schema import Match
+from wordmover_engine.arrays import from_bytes
+from wordmover_engine.dedup.collection import Segment, add_segment, recall
+from wordmover_engine.dedup.exhaustive import ExhaustiveIndex, close_words, radius_for
+from wordmover_engine.dedup.matching import judged, near_pairs
+from wordmover_engine.errors import ModelError
+from wordmover_engine.prepared import join
+from wordmover_tasks.memory import Memory
+from wordmover_tasks.options import DedupOptions
+from wordmover_tasks.stages.corpus import prepared_parts
+from wordmover_tasks.stages.dedup_run import RECALLED, dedup_run
+from wordmover_tasks.work import Store, Work
+
+CROWDED = "crowded"
+_NEIGHBOURS = "neighbours"
+
+# Stored segments never change, so a warm process only reads those that are new.
+_COLLECTIONS = Memory(owners=2)
+
+
+def recall_stored(work: Work) -> Store:
+    name = str(work.job.collection)
+    with work.database.read() as connection:
+        collection = collections.get(connection, name)
+        if collection.model_fingerprint not in (None, work.model.fingerprint):
+            raise ModelError(
+                f"collection {name!r} was built with model {collection.model_fingerprint}, and "
+                f"{work.job.model!r} is now {work.model.fingerprint}; import the original vectors again"
+            )
+        resent = np.array(collections.resent_rows(connection, work.job.id, name), np.int64)
+        segments = _COLLECTIONS.get((name, collection.created_at), "segments", list[Segment])
+        known = int(segments[-1].positions[-1]) if segments else 0
+        if new := collections.segments_after(connection, name, known):
+            add_segment(segments, [Segment.from_arrays(from_bytes(data)) for data in new])
+    arrays = {"base": np.array(collection.last_position), "resent": resent}
+    if segments:
+        batch = join(prepared_parts(work, reference=False))
+        arrays |= recall(segments, batch, work.options_as(DedupOptions).rule(), work.context).to_arrays()
+    return work.saving(RECALLED, arrays)
+
+
+def list_neighbours(work: Work) -> Store:
+    vectors = dedup_run(work).corpus.batch.bags.vectors
+    radius = work.remember("radius", lambda: radius_for(vectors))
+    return work.saving(_NEIGHBOURS, close_words(vectors, radius, work.span.start, work.span.stop))
+
+
+def match(work: Work) -> Store:
+    run = dedup_run(work)
+    corpus, exhaustive = run.corpus, None
+    if corpus.rule.exhaustive:
+        exhaustive = work.remember(_NEIGHBOURS, lambda: ExhaustiveIndex(corpus.batch.bags, work.artifacts(_NEIGHBOURS)))
+    left, right, distances, crowded = near_pairs(
+        corpus, work.part_of(corpus.settled_texts, len(corpus.first_rows)), exhaustive
+    )
+    pairs = zip(
+        run.number_of_text(left).tolist(),
+        run.number_of_text(right).tolist(),
+        judged(corpus, left, right, distances),
+        strict=True,
+    )
+    rows = sorted((work.job.id, row, other, *found[2:]) for row, other, found in pairs)
+    save_crowded = work.saving(CROWDED, {"texts": crowded})
+
+    def store(connection: Connection) -> None:
+        insert_rows(connection, Match, rows)
+        save_crowded(connection)
+
+    return store

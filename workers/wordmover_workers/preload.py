@@ -1,0 +1,30 @@
+"""Loading models, dictionaries and compiled code once, before the fork, so that children share them."""
+
+import gc
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from wordmover_engine.dedup.clusters import form_clusters
+from wordmover_engine.dedup.corpus import Corpus, Settled
+from wordmover_engine.dedup.matching import judged, near_pairs
+from wordmover_engine.dedup.rule import Rule
+from wordmover_engine.metrics.batch import Context
+from wordmover_engine.models.model import load_model
+from wordmover_engine.models.store import ModelStore
+from wordmover_engine.prepared import prepare
+
+_SAMPLE = ("图书馆九点开门", "图书馆九点开门吧", "the library opens at nine")
+
+
+def preload(store: ModelStore, fingerprints: list[str]) -> None:
+    """A tiny dedup run touches nearly everything that a job will."""
+    threadpool_limits(1)
+    for fingerprint in fingerprints:
+        context = Context(load_model(store, fingerprint))
+        corpus = Corpus(prepare(_SAMPLE, context), Settled.all_kept(0), Rule(), context)
+        left, right, distances, crowded = near_pairs(corpus, np.arange(len(_SAMPLE)))
+        form_clusters(corpus, judged(corpus, left, right, distances), crowded)
+    # The collector would otherwise write to the pages that children share, and rescan them for every shard.
+    gc.freeze()
+    gc.set_threshold(100_000)
