@@ -13,9 +13,7 @@ from wordmover_engine.prepared import prepare
 from wordmover_engine.reports import Calibration, Operating
 
 
-def calibrate(
-    pairs: Sequence[tuple[str, str, bool]], rule: Rule, precision: float, context: Context
-) -> Calibration:
+def calibrate(pairs: Sequence[tuple[str, str, bool]], rule: Rule, precision: float, context: Context) -> Calibration:
     """Recommends the setting with most recall at the wanted precision, or else the most precise one."""
     rows = prepare([text for pair in pairs for text in pair[:2]], context, encode=uses_encoder(rule.metric))
     widest = replace(rule, guards=True, threshold=2.0 if rule.metric == "wmd" else 0.0)
@@ -36,11 +34,7 @@ def calibrate(
                 threshold = limit if rule.metric == "wmd" else round(1 - limit, 2)
                 points.append(
                     Operating(
-                        threshold,
-                        guards,
-                        float(labels[merged].mean()),
-                        float(merged[labels].mean()),
-                        int(merged.sum()),
+                        threshold, guards, float(labels[merged].mean()), float(merged[labels].mean()), int(merged.sum())
                     )
                 )
     # A handful of merges is no evidence of precision.

@@ -16,38 +16,23 @@ from wordmover_engine.reports import Comparison, PairVerdict, WordMove
 from wordmover_engine.transport.flow import flow_between
 
 
-def compare(
-    text_a: str, text_b: str, metrics: Sequence[str], passages: Unit | None, context: Context
-) -> Comparison:
+def compare(text_a: str, text_b: str, metrics: Sequence[str], passages: Unit | None, context: Context) -> Comparison:
     rows = prepare([text_a, text_b], context)
     batch = rows.batch(context)
-    values = {
-        metric: float(score_pairs(batch, metric, np.array([0]), np.array([1]))[0]) for metric in metrics
-    }
+    values = {metric: float(score_pairs(batch, metric, np.array([0]), np.array([1]))[0]) for metric in metrics}
     reasons = [why_undefined(batch, metric, 0, 1) for metric, value in values.items() if np.isnan(value)]
     spellings, moves = strings.unpack(batch.tokens.spellings), flow_between(batch.bags, 0, 1)
-    sides = [
-        list(dict.fromkeys(words.tolist()))
-        for words in np.split(batch.tokens.words, batch.tokens.starts[1:2])
-    ]
+    sides = [list(dict.fromkeys(words.tolist())) for words in np.split(batch.tokens.words, batch.tokens.starts[1:2])]
     places = {word: place for place, word in enumerate(sides[0])}
     flow = [
-        WordMove(
-            spellings[move.source],
-            spellings[move.target],
-            move.mass,
-            move.distance,
-            move.mass * move.distance,
-        )
+        WordMove(spellings[move.source], spellings[move.target], move.mass, move.distance, move.mass * move.distance)
         for move in sorted(moves, key=lambda move: (places[move.source], -move.mass))
     ]
     identical = bool(rows.identities[0]) and rows.identities[0] == rows.identities[1]
     return Comparison(
         scores={metric: None if np.isnan(value) else value for metric, value in values.items()},
         reason="; ".join(dict.fromkeys(reasons)) or None,
-        verdict=PairVerdict(True, "duplicate", IDENTICAL, 1.0, [], [])
-        if identical
-        else _verdict(batch, flow),
+        verdict=PairVerdict(True, "duplicate", IDENTICAL, 1.0, [], []) if identical else _verdict(batch, flow),
         words_a=[spellings[word] for word in sides[0]],
         words_b=[spellings[word] for word in sides[1]],
         flow=flow,

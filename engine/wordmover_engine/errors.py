@@ -4,6 +4,10 @@
 class WordmoverError(Exception):
     """The root of every error raised on purpose. Running the same work again would not help."""
 
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
+
 
 class InputError(WordmoverError):
     """An option, a file or a row cannot be used."""

@@ -52,10 +52,11 @@ class Prepared(NamedTuple):
         return Batch(self.texts, context, self.tokens, self.encoded if self.encoded.shape[1] else None)
 
     def take(self, rows: Array) -> "Prepared":
-        starts, data = self.texts.starts.tolist(), memoryview(self.texts.data)
+        starts, data = self.texts.starts.tolist(), self.texts.data.data
         joined = b"".join([data[starts[row] : starts[row + 1]] for row in rows.tolist()])
         texts = Texts(starts_of(np.diff(self.texts.starts)[rows]), np.frombuffer(joined, np.uint8))
-        return Prepared(texts, token_batches.take(self.tokens, rows), *(column[rows] for column in self[2:]))
+        columns: list[Array] = [column[rows] for column in self[2:]]
+        return Prepared(texts, token_batches.take(self.tokens, rows), *columns)
 
     def to_arrays(self) -> dict[str, Array]:
         """The stored form. Collections keep it, so its names are part of the database's format."""
@@ -87,9 +88,7 @@ def prepare(
     folded = list(map(fold, texts))
     labels = groups or [""] * len(texts)
     identities = [
-        blake2b(f"{group}\0{plain}".encode(), digest_size=16).digest()
-        if (plain := " ".join(text.split()))
-        else b""
+        blake2b(f"{group}\0{plain}".encode(), digest_size=16).digest() if (plain := " ".join(text.split())) else b""
         for text, group in zip(folded, labels, strict=True)
     ]
     encoded = list(map(str.encode, texts))
@@ -99,9 +98,7 @@ def prepare(
         np.array(identities, "S16"),
         strings.keys_of(strings.pack(groups)) if groups else np.zeros(len(texts), np.uint64),
         np.array(times, np.float64) if times else np.zeros(len(texts)),
-        contextual.sentence_vectors(texts, context.model.store)
-        if encode
-        else np.zeros((len(texts), 0), np.float32),
+        contextual.sentence_vectors(texts, context.model.store) if encode else np.zeros((len(texts), 0), np.float32),
     )
 
 

@@ -34,9 +34,7 @@ def nearest(batch: Batch, metric: str, queries: Longs, corpus: range, k: int) ->
     if metric in ("wmd", "bert_wmd"):
         search = batch.derived(f"{metric}_search", lambda _: _TransportSearch(transport_bags(batch, metric)))
         usable = np.arange(corpus.start, corpus.stop)[has_words(batch)[corpus.start : corpus.stop]]
-        return [
-            search.nearest(query, usable[: len(usable) * has_words(batch)[query]], k) for query in queries
-        ]
+        return [search.nearest(query, usable[: len(usable) * has_words(batch)[query]], k) for query in queries]
     if metric in ("rwmd", "combined"):
         return [_best_of(batch, metric, query, np.arange(corpus.start, corpus.stop), k) for query in queries]
     chunks = np.array_split(queries, len(queries) * len(corpus) // _CELLS_AT_ONCE + 1)
@@ -80,10 +78,7 @@ def _shortlists(batch: Batch, metric: str, queries: Longs, corpus: range, k: int
         squares -= _squares(batch, f"{metric}_surplus", space.surplus, queries, corpus)
     squares[:, ~(has_vector(batch, vectors) & has_words(batch))[corpus.start : corpus.stop]] = np.inf
     last = min(k + _SHORTLIST_SPARE, len(corpus)) - 1
-    return [
-        corpus.start + np.flatnonzero(row <= np.partition(row, last)[last] * (1 + 1e-6) + 1e-6)
-        for row in squares
-    ]
+    return [corpus.start + np.flatnonzero(row <= np.partition(row, last)[last] * (1 + 1e-6) + 1e-6) for row in squares]
 
 
 class _TransportSearch:

@@ -109,9 +109,7 @@ class _Clustering:
     def _homes_of(self, text: int, time: float) -> Iterator[Placement]:
         slot = self._slot(time)
         for near in (slot, slot - 1, slot + 1) if self._window else (0,):
-            yield from (
-                home for home in self._homes.get((text, near), ()) if self._in_window(home.kept, time)
-            )
+            yield from (home for home in self._homes.get((text, near), ()) if self._in_window(home.kept, time))
 
     def _kept_rows(self, text: int, time: float) -> list[int]:
         if self._involved[text]:
@@ -120,9 +118,7 @@ class _Clustering:
         return [row] if self._in_window(row, time) else []
 
     def _closest_cluster(self, text: int, time: float) -> Placement | None:
-        matches = self._duplicates.get(text, []) + (
-            self._crowd_matches(text) if text in self._crowded else []
-        )
+        matches = self._duplicates.get(text, []) + (self._crowd_matches(text) if text in self._crowded else [])
         options = [
             (match.distance, kept, match)
             for match in matches
@@ -155,11 +151,7 @@ class _Clustering:
         self._posted = max(self._posted, text)
         likeliest = corpus.index.likeliest(corpus.index.bags, text, self._postings, LIKELIEST)
         distances = corpus.distances(np.full(len(likeliest), text), likeliest)
-        near = [
-            pair
-            for pair in zip(likeliest.tolist(), distances.tolist(), strict=True)
-            if pair[1] <= self._limit
-        ]
+        near = [pair for pair in zip(likeliest.tolist(), distances.tolist(), strict=True) if pair[1] <= self._limit]
         verdicts = [corpus.judge.verdict(earlier, text) for earlier, _ in near]
         siblings = sum(verdict.confidence < SIBLING_CUTOFF for verdict in verdicts)
         matches = []
@@ -167,9 +159,7 @@ class _Clustering:
             if verdict.duplicate and siblings:
                 verdict = corpus.judge.verdict(earlier, text, siblings)
             if verdict.duplicate:
-                matches.append(
-                    Match(text, earlier, distance, verdict.kind, verdict.confidence, verdict.reason)
-                )
+                matches.append(Match(text, earlier, distance, verdict.kind, verdict.confidence, verdict.reason))
             else:
                 self._outcome.spared[verdict.kind] += 1
         return matches

@@ -65,7 +65,8 @@ class Segment:
         _, near, crowded = index.candidates(ranked, texts, np.full(len(texts), len(self.positions)))
         likeliest = [index.likeliest(ranked, text, index.postings, 4 * LIKELIEST) for text in texts[crowded]]
         rows = np.concatenate([_rows_with(*self._by_identity, batch.identities), near, *likeliest])
-        return self.clusters[rows]
+        clusters: Longs = self.clusters[rows]
+        return clusters
 
 
 def _sorted(values: Array) -> tuple[Longs, Array]:

@@ -9,6 +9,7 @@ from wordmover_engine.arrays import Array, Doubles, Keys, Longs, owners_of
 from wordmover_engine.dedup.index import Index, Weighted
 from wordmover_engine.dedup.rule import Rule
 from wordmover_engine.metrics.batch import Batch, Context
+from wordmover_engine.metrics.names import uses_encoder
 from wordmover_engine.metrics.scores import score_pairs
 from wordmover_engine.metrics.statistics import word_frequencies
 from wordmover_engine.metrics.vectors import vectors_of
@@ -34,7 +35,7 @@ class Settled(NamedTuple):
 
 
 def judge_for(batch: Batch, rule: Rule) -> Judge:
-    guards: Guards = "none" if not rule.guards else "all" if rule.metric == "wmd" else "conflicts"
+    guards: Guards = "none" if not rule.guards else "paraphrase" if uses_encoder(rule.metric) else "all"
     return Judge(batch.texts, batch.tokens, batch.bags.vectors, batch.context.model, guards)
 
 
@@ -53,9 +54,7 @@ def weighted_bags(batch: Batch, groups: Keys, rule: Rule) -> Weighted:
         shares = np.full(len(sizes), 0.3)  # Only crowded texts use the index.
     if groups.any():
         # A word is another term in each group, so no probe ever meets another group's texts.
-        keys, numbers = np.unique(
-            keys[terms] ^ (groups * np.uint64(3))[owners_of(bags.starts)], return_inverse=True
-        )
+        keys, numbers = np.unique(keys[terms] ^ (groups * np.uint64(3))[owners_of(bags.starts)], return_inverse=True)
         terms = numbers.astype(np.int32)
     return Weighted(bags.starts, terms, mass, keys, shares)
 

@@ -51,9 +51,7 @@ def close_words(vectors: Floats, radius: float, part: int, parts: int) -> dict[s
             cells = np.flatnonzero(cosines >= least)
             rows, columns = (cells // cosines.shape[1] + row), (cells % cosines.shape[1] + column)
             below = columns < rows
-            found.append(
-                (rows[below].astype(np.int32), columns[below].astype(np.int32), cosines.ravel()[cells[below]])
-            )
+            found.append((rows[below].astype(np.int32), columns[below].astype(np.int32), cosines.ravel()[cells[below]]))
     first, second, cosines = map(np.concatenate, zip(*found, strict=True))
     distances = (np.sqrt((2 - 2 * cosines).clip(0)) - _MARGIN).clip(0, radius).astype(np.float32)
     return {"first": first, "second": second, "distances": distances, "radius": np.array(radius)}
@@ -74,14 +72,7 @@ class ExhaustiveIndex:
 
     def candidates(self, texts: Longs, before: Longs, limit: float) -> tuple[Ints, Ints]:
         return _candidates(
-            self._bags,
-            self._neighbours,
-            self._postings,
-            self._effort,
-            texts,
-            before,
-            limit + 1e-5,
-            self._radius,
+            self._bags, self._neighbours, self._postings, self._effort, texts, before, limit + 1e-5, self._radius
         )
 
 

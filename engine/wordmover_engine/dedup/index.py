@@ -74,9 +74,7 @@ class Index:
         self.bags = self._ranked(bags, self._rank_of)
         self.postings = self.empty_postings()
         post(self.bags, self.postings, np.ones(size, np.bool_), 0, size)
-        self._scratch = Scratch(
-            np.zeros(size), np.zeros(1), np.zeros(terms, np.float32), np.empty(size, np.int32)
-        )
+        self._scratch = Scratch(np.zeros(size), np.zeros(1), np.zeros(terms, np.float32), np.empty(size, np.int32))
 
     def empty_postings(self) -> Postings:
         in_prefix = np.arange(len(self.bags.ranks)) < self.bags.prefix_ends[owners_of(self.bags.starts)]
@@ -207,12 +205,7 @@ def _accumulate(
 
 @kernel
 def _candidates(
-    bags: Ranked,
-    postings: Postings,
-    scratch: Scratch,
-    queries: Ranked,
-    texts: Longs,
-    before: Longs,
+    bags: Ranked, postings: Postings, scratch: Scratch, queries: Ranked, texts: Longs, before: Longs
 ) -> tuple[Ints, Ints, Bools]:
     left, right = [np.int32(0)][:0], [np.int32(0)][:0]
     crowded = np.zeros(len(texts), np.bool_)
@@ -223,14 +216,10 @@ def _candidates(
         found, share = 0, queries.shares[query]
         for entry in prefix:
             first, stop = _list_below(postings, queries.ranks[entry], before[position])
-            if stop - first > CROWD and _is_crowded(
-                bags, postings.texts, first, stop, scratch.query_mass, share
-            ):
+            if stop - first > CROWD and _is_crowded(bags, postings.texts, first, stop, scratch.query_mass, share):
                 crowded[position], found = True, 0
                 break
-            found = _accumulate(
-                postings, first, stop, queries.mass[entry], min(share, _EXTRA), scratch, found
-            )
+            found = _accumulate(postings, first, stop, queries.mass[entry], min(share, _EXTRA), scratch, found)
         for text in scratch.found[:found]:
             # Whatever else is shared lies after the prefix that ends first.
             rest = queries.rest[query] if queries.last[query] <= bags.last[text] else bags.rest[text]
@@ -245,9 +234,7 @@ def _candidates(
 
 
 @kernel
-def _likeliest(
-    bags: Ranked, postings: Postings, scratch: Scratch, queries: Ranked, query: int, count: int
-) -> Ints:
+def _likeliest(bags: Ranked, postings: Postings, scratch: Scratch, queries: Ranked, query: int, count: int) -> Ints:
     scratch.base[0] += 2.0
     found = 0
     for entry in range(queries.starts[query], queries.prefix_ends[query]):

@@ -49,13 +49,13 @@ def near_pairs(
 
 
 def _encoder_candidates(corpus: Corpus, texts: Longs, reach: float) -> tuple[Ints, Ints, Bools]:
-    """By blocked matrix product. In `combined`, the other parts are rarely much closer than the encoder's."""
+    """By blocked matrix product. In `combined`, the encoder's part alone must stay within reach."""
     points, before = space_of(corpus.batch, "bert", "cosine").points, corpus.before(texts)
     size = before.max(initial=0)
-    close = (
-        points[texts] @ points[:size].T
-        >= 1 - reach * (1.25 if corpus.rule.metric == "combined" else 1) - 1e-4
-    )
+    if corpus.rule.metric == "combined":
+        blend = corpus.batch.context.blend
+        reach = (reach * sum(blend) / blend[2]) ** 2 if reach * sum(blend) < blend[2] else 2.0
+    close = points[texts] @ points[:size].T >= 1 - reach - 1e-4
     close &= np.arange(size) < before[:, None]
     if corpus.groups.any():
         close &= corpus.groups[:size] == corpus.groups[texts, None]

@@ -7,7 +7,7 @@ DedupMetric = Literal["wmd", "tfidf_cosine", "bert_cosine", "combined"]
 Keep = Literal["first", "longest", "newest"]
 
 # The largest distance for `wmd`, else the least similarity.
-DEFAULT_THRESHOLDS = {"wmd": 0.55, "tfidf_cosine": 0.8, "bert_cosine": 0.88, "combined": 0.7}
+DEFAULT_THRESHOLDS = {"wmd": 0.55, "tfidf_cosine": 0.8, "bert_cosine": 0.78, "combined": 0.56}
 # Without the verdict, distance alone decides, and must be strict.
 UNGUARDED_WMD_THRESHOLD = 0.2
 
@@ -26,9 +26,7 @@ class Rule:
     def limit(self, spread: float) -> float:
         """The largest distance of a duplicate. A similarity s is the distance 1 - s."""
         if self.metric != "wmd":
-            return round(
-                1 - (DEFAULT_THRESHOLDS[self.metric] if self.threshold is None else self.threshold), 12
-            )
+            return round(1 - (DEFAULT_THRESHOLDS[self.metric] if self.threshold is None else self.threshold), 12)
         if self.threshold is not None:
             return self.threshold
         return (DEFAULT_THRESHOLDS["wmd"] if self.guards else UNGUARDED_WMD_THRESHOLD) * spread

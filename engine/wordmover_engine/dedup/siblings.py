@@ -24,7 +24,5 @@ def reconsidered(corpus: Corpus, matches: Sequence[Match]) -> dict[int, Match]:
     for position, match in enumerate(matches):
         if match.kind == "duplicate" and (siblings := max(counts[match.text], counts[match.earlier])):
             verdict = corpus.judge.verdict(match.earlier, match.text, siblings)
-            changed[position] = match._replace(
-                kind=verdict.kind, confidence=verdict.confidence, reason=verdict.reason
-            )
+            changed[position] = match._replace(kind=verdict.kind, confidence=verdict.confidence, reason=verdict.reason)
     return changed

@@ -34,11 +34,7 @@ class Context:
 
 class Batch:
     def __init__(
-        self,
-        texts: Sequence[str],
-        context: Context,
-        tokens: Tokens | None = None,
-        encoded: Floats | None = None,
+        self, texts: Sequence[str], context: Context, tokens: Tokens | None = None, encoded: Floats | None = None
     ) -> None:
         self.texts, self.context, self.encoded = texts, context, encoded
         self._tokens = tokens

@@ -71,8 +71,6 @@ def measure_pairs(batch: Batch, vectors: str, measure: str, left: Array, right: 
         squares[at] = squared_lengths(space.points[left[at]] - space.points[right[at]])
         if space.surplus is not None:
             squares[at] -= squared_lengths(space.surplus[left[at]] - space.surplus[right[at]])
-    values = (
-        (1 - squares / 2).round(12).clip(-1, 1) + 0.0 if measure == "cosine" else np.sqrt(squares.clip(0))
-    )
+    values = (1 - squares / 2).round(12).clip(-1, 1) + 0.0 if measure == "cosine" else np.sqrt(squares.clip(0))
     defined = has_vector(batch, vectors)
     return np.where(defined[left] & defined[right], values, np.nan)

@@ -11,7 +11,7 @@ METRICS = (
     *(f"{vectors}_{measure}" for vectors in VECTORS for measure in MEASURES),
 )
 # The shares of WMD, character overlap and the encoder in `combined`.
-DEFAULT_BLEND = (0.3, 0.2, 0.5)
+DEFAULT_BLEND = (0.1, 0.2, 0.7)
 
 
 def is_similarity(metric: str) -> bool:

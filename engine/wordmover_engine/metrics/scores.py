@@ -7,6 +7,7 @@ from wordmover_engine.bags import Bags
 from wordmover_engine.metrics import contextual
 from wordmover_engine.metrics.batch import Batch
 from wordmover_engine.metrics.measures import has_vector, measure_pairs
+from wordmover_engine.metrics.vectors import vectors_of
 from wordmover_engine.transport.wmd import MAX_CELLS, rwmd, wmd
 
 ALIASES = {"wcd": "mean_euclidean"}
@@ -38,15 +39,30 @@ def score_pairs(batch: Batch, metric: str, left: Array, right: Array) -> Doubles
     return np.where(has_words(batch)[left] & has_words(batch)[right], values, np.nan)
 
 
+def _closeness(batch: Batch, left: Array, right: Array) -> Doubles:
+    closeness: Doubles = 1 - score_pairs(batch, "wmd", left, right) / (np.sqrt(2) * batch.context.model.spread)
+    return closeness.clip(0)
+
+
+def _character_overlap(batch: Batch, left: Array, right: Array) -> Doubles:
+    """From the share of the shorter text's characters that the other lacks."""
+    characters = vectors_of(batch, "characters")
+    sizes = np.diff(characters.indptr)
+    shared = np.diff(characters[left].multiply(characters[right]).indptr)
+    overlap: Doubles = 1 - (1 - shared / np.minimum(sizes[left], sizes[right]).clip(1)) ** 2
+    return overlap
+
+
+def _meaning(batch: Batch, left: Array, right: Array) -> Doubles:
+    """The root spreads out the high cosines, where most pairs of interest lie."""
+    meaning: Doubles = 1 - np.sqrt(1 - score_pairs(batch, "bert_cosine", left, right).clip(0))
+    return meaning
+
+
 def _combined(batch: Batch, left: Array, right: Array) -> Doubles:
-    blend = np.array(batch.context.blend) / sum(batch.context.blend)
-    total = np.zeros(len(left))
-    for metric, share in zip(("wmd", "characters_cosine", "bert_cosine"), blend, strict=True):
-        if share:
-            values = score_pairs(batch, metric, left, right)
-            similarity = 1 - values / (np.sqrt(2) * batch.context.model.spread) if metric == "wmd" else values
-            total += share * similarity.clip(0, 1)
-    return total.round(12)
+    blend = batch.context.blend
+    parts = zip((_closeness, _character_overlap, _meaning), blend, strict=True)
+    return np.round(sum(weight * part(batch, left, right) for part, weight in parts if weight) / sum(blend), 12)
 
 
 def why_undefined(batch: Batch, metric: str, a: int, b: int) -> str:

@@ -62,9 +62,7 @@ def _leading(drawn: list[tuple[float, str]], characters: int) -> list[tuple[floa
 def _fit_metric(metric: str, sample: Batch, statistics: dict[str, Array]) -> None:
     vectors, measure = metric.split("_")
     bags = sample.bags
-    distinct = {
-        bags.words[start:end].tobytes() for start, end in zip(bags.starts, bags.starts[1:], strict=False)
-    }
+    distinct = {bags.words[start:end].tobytes() for start, end in zip(bags.starts, bags.starts[1:], strict=False)}
     if len(distinct - {b""}) < FEWEST_TEXTS:
         raise InputError(
             f"{metric} needs statistics from at least {FEWEST_TEXTS} texts with different words; "

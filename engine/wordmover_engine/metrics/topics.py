@@ -28,9 +28,7 @@ def _vocabulary(size: int) -> Any:
 def fit_lsi(tfidf: Matrix) -> Array:
     from gensim.models import LsiModel
 
-    model = LsiModel(
-        _corpus(tfidf), min(LSI_TOPICS, *tfidf.shape), _vocabulary(tfidf.shape[1]), random_seed=0
-    )
+    model = LsiModel(_corpus(tfidf), min(LSI_TOPICS, *tfidf.shape), _vocabulary(tfidf.shape[1]), random_seed=0)
     return np.asarray(model.projection.u, np.float32)
 
 

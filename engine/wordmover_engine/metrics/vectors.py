@@ -13,7 +13,7 @@ from wordmover_engine.metrics.batch import Batch, Matrix
 
 def squared_lengths(matrix: Matrix) -> Doubles:
     if sparse.issparse(matrix):
-        return np.bincount(owners_of(matrix.indptr), matrix.data**2, matrix.shape[0])
+        return np.bincount(owners_of(matrix.indptr), matrix.data**2, matrix.shape[0]).astype(np.float64)
     squares: Doubles = np.einsum("ij,ij->i", matrix, matrix, dtype=np.float64)
     return squares
 
@@ -65,10 +65,10 @@ def _bert(batch: Batch) -> Matrix:
 
 
 def _characters(batch: Batch) -> Matrix:
-    """Which characters each text has: Chinese ones singly, others in runs of three within a word."""
+    """Which characters each text has: Chinese ones singly, others in twos within a word."""
     spellings = strings.unpack(batch.tokens.spellings)
     grams = [
-        list(word) if word >= "\u2e80" else [f" {word.lower()} "[i : i + 3] for i in range(len(word))]
+        list(word) if word >= "\u2e80" else [f" {word.lower()} "[i : i + 2] for i in range(len(word) + 1)]
         for word in spellings
     ]
     keys = strings.keys_of(strings.pack([gram for word in grams for gram in word]))

@@ -101,8 +101,7 @@ def _convert(folder: Path) -> None:
     network.embeddings[0].weight = weights["embeddings.word_embeddings.weight"]
     # Every piece has token type 0, so that row is added to the positions once.
     network.position_encodings.encodings = (
-        weights["embeddings.position_embeddings.weight"]
-        + weights["embeddings.token_type_embeddings.weight"][0]
+        weights["embeddings.position_embeddings.weight"] + weights["embeddings.token_type_embeddings.weight"][0]
     )
     set_norm(network.layernorm_embedding, "embeddings")
     for number, layer in enumerate(network.layer):

@@ -15,7 +15,8 @@ _SYMBOLS = "%‰$€£¥+=<>×÷°"
 
 
 def weight_of(frequencies: Doubles) -> Doubles:
-    return np.maximum(-np.log(10 * np.maximum(frequencies, RAREST)), LIGHTEST)
+    weights: Doubles = np.maximum(-np.log(10 * np.maximum(frequencies, RAREST)), LIGHTEST)
+    return weights
 
 
 def write_weights(folder: Path) -> None:

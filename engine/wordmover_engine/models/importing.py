@@ -32,9 +32,7 @@ class Imported(NamedTuple):
     skipped: int
 
 
-def import_file(
-    store: ModelStore, path: Path, name: str, file_format: FileFormat, limit: int | None
-) -> Imported:
+def import_file(store: ModelStore, path: Path, name: str, file_format: FileFormat, limit: int | None) -> Imported:
     _check_name(name)
     try:
         return _store(store, name, islice(read_vectors(path, file_format), limit), path.name)
@@ -63,9 +61,7 @@ def train(
                 tokens = tokenise(chunk, settings)
                 words = np.array(strings.unpack(tokens.spellings), object)[tokens.words]
                 lines.writelines(" ".join(text) + "\n" for text in np.split(words, tokens.starts[1:-1]))
-        model = Word2Vec(
-            vector_size=dimensions, min_count=min_count, sg=1, workers=os.cpu_count() or 1, seed=0
-        )
+        model = Word2Vec(vector_size=dimensions, min_count=min_count, sg=1, workers=os.cpu_count() or 1, seed=0)
         model.build_vocab(corpus_file=str(corpus))
         if len(model.wv) < 2:
             raise ModelError(f"fewer than two words occur {min_count} times; add text or lower --min-count")
@@ -85,18 +81,13 @@ def _check_name(name: str) -> None:
 def _store(store: ModelStore, name: str, entries: Entries, source: str) -> Imported:
     written, folded, read, dimensions = [], [], 0, 0
     with store.drafting(name) as draft:
-        with (
-            (draft / "vectors.npy").open("wb") as table,
-            tqdm(unit=" words", disable=None, leave=False) as progress,
-        ):
+        with (draft / "vectors.npy").open("wb") as table, tqdm(unit=" words", disable=None, leave=False) as progress:
             _write_header(table, 0, 0)
             while chunk := list(islice(entries, _CHUNK)):
                 words = [word.decode(errors="replace") for word, _ in chunk]
                 vectors = np.stack([vector for _, vector in chunk]).astype(np.float64)
                 lengths = np.linalg.norm(vectors, axis=1)
-                intact = [
-                    bool(word) and word.encode() == raw for word, (raw, _) in zip(words, chunk, strict=True)
-                ]
+                intact = [bool(word) and word.encode() == raw for word, (raw, _) in zip(words, chunk, strict=True)]
                 usable = np.flatnonzero(np.isfinite(lengths) & (lengths > 0) & intact)
                 table.write((vectors[usable] / lengths[usable, None]).astype("<f4").tobytes())
                 written.append(strings.keys_of(strings.pack([words[row] for row in usable])))
@@ -121,6 +112,4 @@ def _store(store: ModelStore, name: str, entries: Entries, source: str) -> Impor
 def _write_header(table: IO[bytes], rows: int, dimensions: int) -> None:
     """NumPy pads a header to 128 bytes, so it can be rewritten once the shape is known."""
     table.seek(0)
-    np.lib.format.write_array_header_1_0(
-        table, {"descr": "<f4", "fortran_order": False, "shape": (rows, dimensions)}
-    )
+    np.lib.format.write_array_header_1_0(table, {"descr": "<f4", "fortran_order": False, "shape": (rows, dimensions)})

@@ -46,7 +46,8 @@ class ModelStore:
         if name not in names:
             raise ModelError(
                 f"there is no model named {name!r} in {self.root}; "
-                f"add it with `wordmover models import FILE --name {name}`"
+                f"add it with `wordmover models import FILE --name {name}`",
+                field="options.model",
             )
         return names[name]
 

@@ -3,7 +3,7 @@
 import gzip
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -16,6 +16,7 @@ FileFormat = Literal["auto", "word2vec", "word2vec-binary", "glove", "fasttext",
 Entries = Iterator[tuple[bytes, Floats]]
 
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?(\d+)[ \t]+(\d+)\s*")
+_NUMBER = re.compile(rb"[-+]?(\.?\d[-+.\deE]*|nan|inf)")
 _FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 _LONGEST_LINE = 1 << 20
 
@@ -43,9 +44,13 @@ def read_vectors(path: Path, file_format: FileFormat) -> Entries:
             yield from _promised(stream, int(header[1]), int(header[2]), file_format)
         elif file_format in ("auto", "glove", "word2vec"):
             first = first.removeprefix(b"\xef\xbb\xbf")
-            yield from _text(chain([first], stream), len(first.split()) - 1, 1)
+            yield from _text(chain([first], stream), _trailing_numbers(first), 1)
         else:
             raise ModelError(f"{path.name} does not start with the counts that a binary word2vec file has")
+
+
+def _trailing_numbers(line: bytes) -> int:
+    return len(list(takewhile(_NUMBER.fullmatch, line.split()[:0:-1])))
 
 
 def entries_of(model: Any) -> Entries:
@@ -54,13 +59,11 @@ def entries_of(model: Any) -> Entries:
     return zip((str(word).encode() for word in vectors.index_to_key), vectors.vectors, strict=True)
 
 
-def _promised(
-    stream: IO[bytes] | gzip.GzipFile, words: int, dimensions: int, file_format: FileFormat
-) -> Entries:
+def _promised(stream: IO[bytes] | gzip.GzipFile, words: int, dimensions: int, file_format: FileFormat) -> Entries:
     start = stream.tell()
     fields = stream.readline(_LONGEST_LINE).split()
     stream.seek(start)
-    is_text = len(fields) > 1 and re.fullmatch(rb"[-+.\deE]+", fields[-1]) and len(fields) > dimensions // 2
+    is_text = len(fields) > 1 and _NUMBER.fullmatch(fields[-1]) and len(fields) > dimensions // 2
     binary = file_format == "word2vec-binary" or (file_format == "auto" and not is_text)
     read = 0
     for entry in _binary(stream, dimensions) if binary else _text(iter(stream), dimensions, 2):

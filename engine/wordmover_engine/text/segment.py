@@ -75,7 +75,7 @@ def _jieba(terms: list[str]) -> Cut:
 
 def _with_terms(tokenizer: Any, terms: list[str]) -> Any:
     for term in terms:
-        tokenizer.add_word(term)
+        tokenizer.add_word(term, None, None)
     return tokenizer
 
 

@@ -37,10 +37,7 @@ class Tokens(NamedTuple):
 
 
 def tokenise(
-    texts: Sequence[str],
-    settings: TextSettings,
-    knows: Knows | None = None,
-    folded: Sequence[str] | None = None,
+    texts: Sequence[str], settings: TextSettings, knows: Knows | None = None, folded: Sequence[str] | None = None
 ) -> Tokens:
     """Cut texts into words. With `knows`, a word that the vocabulary has as written is not folded."""
     cut = segmenter(settings.segmenter, settings.user_terms)
@@ -92,9 +89,7 @@ def take(tokens: Tokens, texts: Array) -> Tokens:
     used = np.zeros(len(tokens.keys), np.bool_)
     used[words] = True
     renumbered = (np.cumsum(used) - 1).astype(np.int32)
-    return Tokens(
-        starts, renumbered[words], tokens.keys[used], strings.take(tokens.spellings, np.flatnonzero(used))
-    )
+    return Tokens(starts, renumbered[words], tokens.keys[used], strings.take(tokens.spellings, np.flatnonzero(used)))
 
 
 def _cut_as_written(text: str, folded: str, cut: Cut) -> list[str]:

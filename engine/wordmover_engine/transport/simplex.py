@@ -51,7 +51,7 @@ def _round_costs(cost: Floats, rounded: Ints) -> None:
     top = np.int32(1)
     for cell in range(len(bits)):
         top = max(top, bits[cell])
-    scale = np.float32(_LARGEST_COST / max(np.int32(top).view(np.float32), 1e-30))
+    scale = np.float32(_LARGEST_COST / (np.int32(top).view(np.float32) + 1e-30))
     for cell in range(len(cost)):
         rounded[cell] = np.int32(cost[cell] * scale)
 

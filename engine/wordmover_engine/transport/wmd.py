@@ -119,9 +119,7 @@ def _distances(bags: Bags, left: Longs, right: Longs, limit: float, work: Worksp
     return values
 
 
-def wmd(
-    bags: Bags, left: Array, right: Array, limit: float = np.inf, work: Workspace | None = None
-) -> Doubles:
+def wmd(bags: Bags, left: Array, right: Array, limit: float = np.inf, work: Workspace | None = None) -> Doubles:
     """The exact distance of each pair. A pair that is provably above `limit` may come back as inf."""
     work = work or workspace_for(bags)
     values = _distances(bags, np.asarray(left, np.int64), np.asarray(right, np.int64), float(limit), work)
@@ -155,6 +153,4 @@ def _relaxed_distances(bags: Bags, left: Longs, right: Longs, work: Workspace) -
 
 def rwmd(bags: Bags, left: Array, right: Array) -> Doubles:
     """The relaxed distance as Kusner et al. define it, on the whole bags."""
-    return _relaxed_distances(
-        bags, np.asarray(left, np.int64), np.asarray(right, np.int64), workspace_for(bags)
-    )
+    return _relaxed_distances(bags, np.asarray(left, np.int64), np.asarray(right, np.int64), workspace_for(bags))

@@ -1,10 +1,17 @@
 """What is left of two texts once their shared words are matched, and where it stands."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from wordmover_engine.arrays import Floats
+from wordmover_engine.verdict.lexicon import BARE_NEGATIONS, FILLERS
 from wordmover_engine.verdict.reading import Reading, Word
+
+
+class Conflict(NamedTuple):
+    kind: Literal["number", "negation", "opposite", "name", "roles"]
+    words_a: list[str]
+    words_b: list[str]
 
 
 class Leftover(NamedTuple):
@@ -22,6 +29,10 @@ class Alignment:
         self._vectors, self._spread = vectors, spread
         self.unshared = _leftovers(a, b), _leftovers(b, a)
         self.new = _really_new(*self.unshared, b), _really_new(*self.unshared[::-1], a)
+
+    @property
+    def shared_share(self) -> float:
+        return 1 - sum(left.word.weight for side in self.unshared for left in side) / (self.a.weight + self.b.weight)
 
     @cached_property
     def distances(self) -> list[list[float]]:
@@ -62,12 +73,21 @@ def _leftovers(text: Reading, other: Reading) -> list[Leftover]:
     return leftovers + [Leftover(*left, after, "$") for left in waiting]
 
 
+def _says_nothing_new(word: Word) -> bool:
+    return (
+        word.numeric
+        or word.text in BARE_NEGATIONS
+        or word.text.endswith("n't")
+        or (word.text in FILLERS and not word.name)
+    )
+
+
 def _really_new(mine: list[Leftover], theirs: list[Leftover], other: Reading) -> list[Leftover]:
-    """Leave out numbers, which are compared apart, and words that the other text only cuts differently."""
+    """Leave out fillers, words that the other text only cuts differently, and what is compared apart."""
 
     def is_covered(text: str) -> bool:
         if len(text) == 1 and not text.isascii():
             return any(text in left.word.text for left in theirs)
         return len(text) > (3 if text.isascii() else 1) and text in other.joined
 
-    return [left for left in mine if not (left.word.numeric or is_covered(left.word.text))]
+    return [left for left in mine if not (_says_nothing_new(left.word) or is_covered(left.word.text))]

@@ -2,27 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import pairwise, product
-from typing import Literal, NamedTuple
+from itertools import product
 
 from wordmover_engine.verdict import lexicon
-from wordmover_engine.verdict.alignment import Alignment, Leftover, same_place
+from wordmover_engine.verdict.alignment import Alignment, Conflict, Leftover, same_place
 from wordmover_engine.verdict.numbers import Number
-from wordmover_engine.verdict.reading import Reading, Word
-
-Kind = Literal["number", "negation", "opposite", "name", "roles"]
+from wordmover_engine.verdict.reading import Reading
+from wordmover_engine.verdict.roles import swapped_roles
 
 # A reprint of a long text may differ in one fact per this many words, and in this share of its facts.
 LONG_TEXT_WORDS = 40
 _SLIP_SHARE = 0.2
 _CLAUSE_WORDS = 4
 _CONTENT_WEIGHT = 3.5
-
-
-class Conflict(NamedTuple):
-    kind: Kind
-    words_a: list[str]
-    words_b: list[str]
 
 
 def slips_allowed(words: int, facts: int) -> int:
@@ -65,7 +57,7 @@ def _unmatched(numbers: list[Number], values: list[str]) -> list[str]:
 def word_conflict(pair: Alignment, words: int) -> Conflict | None:
     if words >= LONG_TEXT_WORDS:
         return _long_text_conflict(pair, words)
-    return _negation(pair) or _opposite(pair) or _name(pair) or _roles(pair)
+    return _negation(pair) or _opposite(pair) or _name(pair) or swapped_roles(pair)
 
 
 def _texts(leftovers: Iterable[Leftover]) -> list[str]:
@@ -83,9 +75,7 @@ def _long_text_conflict(pair: Alignment, words: int) -> Conflict | None:
     return None
 
 
-def _negations(
-    text: Reading, other: Reading, mine: list[Leftover], theirs: list[Leftover]
-) -> list[tuple[str, str]]:
+def _negations(text: Reading, other: Reading, mine: list[Leftover], theirs: list[Leftover]) -> list[tuple[str, str]]:
     """Each negating word that bears on the shared text, with the shared word that follows closely, if any."""
     found = []
     for position, word in enumerate(text.words):
@@ -136,62 +126,3 @@ def _name(pair: Alignment) -> Conflict | None:
     if any(editions) and (pair.a.numbers or not pair.a.folded.isascii()):
         return Conflict("name", *editions)
     return None
-
-
-def _roles(pair: Alignment) -> Conflict | None:
-    """Two things that change places around the same words, or keep them while the voice turns passive."""
-    blocks = _shared_blocks(pair.a, pair.b)
-    for first, last in ((i, j) for i in range(len(blocks)) for j in (i + 1, i + 2) if j < len(blocks)):
-        run = blocks[first : last + 1]
-        if all(y_start + len(y) == x_start for (x_start, _), (y_start, y) in pairwise(run)):
-            x, y = run[0][1], run[-1][1]
-            between = [word for _, block in run[1:-1] for word in block]
-            if between:
-                swapped = (
-                    _is_thing(x) and _is_thing(y) and not any(w.text in lexicon.SYMMETRIC for w in between)
-                )
-            else:
-                swapped = len(x) == len(y) == 1 and x[0].name and y[0].name and not any(pair.new)
-            if swapped:
-                words = [word.text for word in (*x, *between, *y)]
-                return Conflict("roles", words, [word.text for word in (*y, *between, *x)])
-    return _passive(pair.unshared[0], pair.a, pair.b) or _mirror(_passive(pair.unshared[1], pair.b, pair.a))
-
-
-def _shared_blocks(a: Reading, b: Reading) -> list[tuple[int, list[Word]]]:
-    """The shared words of `a`, in runs that `b` has too, each with its start among the shared words of `b`."""
-    places: dict[str, list[int]] = {}
-    counts = Counter(word.stem for word in a.words)
-    shared = 0
-    for word in b.words:
-        if len(places.get(word.stem, ())) < counts[word.stem]:
-            places.setdefault(word.stem, []).append(shared)
-            shared += 1
-    blocks: list[tuple[int, list[Word]]] = []
-    for word in a.words:
-        if free := places.get(word.stem):
-            place = free.pop(0)
-            if blocks and blocks[-1][0] + len(blocks[-1][1]) == place:
-                blocks[-1][1].append(word)
-            else:
-                blocks.append((place, [word]))
-    return blocks
-
-
-def _is_thing(block: list[Word]) -> bool:
-    return len(block) <= 4 and any(w.noun or w.text.isascii() or w.text in "我你他她它" for w in block)
-
-
-def _passive(unshared: list[Leftover], text: Reading, other: Reading) -> Conflict | None:
-    stems = [word.stem for word in other.words]
-    for left in unshared:
-        if left.word.text in lexicon.PASSIVES and left.after in stems and left.before in stems:
-            verb, agent = text.words[left.position - 1], text.words[left.position + 1]
-            passive = verb.text.endswith(("ed", "en", "ght")) if left.word.text.isascii() else agent.noun
-            if passive and not agent.numeric and stems.index(left.after) < stems.index(left.before):
-                return Conflict("roles", [verb.text, left.word.text, agent.text], [verb.text, agent.text])
-    return None
-
-
-def _mirror(conflict: Conflict | None) -> Conflict | None:
-    return conflict and Conflict(conflict.kind, conflict.words_b, conflict.words_a)

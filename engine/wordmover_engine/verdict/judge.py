@@ -8,12 +8,12 @@ from wordmover_engine.arrays import Floats
 from wordmover_engine.models.model import Model
 from wordmover_engine.text.tokens import Tokens
 from wordmover_engine.verdict import scorer
-from wordmover_engine.verdict.alignment import Alignment, Leftover
-from wordmover_engine.verdict.conflicts import LONG_TEXT_WORDS, Conflict, number_conflict, word_conflict
+from wordmover_engine.verdict.alignment import Alignment, Conflict, Leftover
+from wordmover_engine.verdict.conflicts import LONG_TEXT_WORDS, number_conflict, word_conflict
 from wordmover_engine.verdict.reading import Reading, Vocabulary
 
-# `conflicts` serves metrics that look for paraphrases, where other wording is the point.
-Guards = Literal["all", "conflicts", "none"]
+# For `paraphrase`, other wording is the point. It counts only where most words are shared, as on a template.
+Guards = Literal["all", "paraphrase", "none"]
 
 _HEADINGS = {
     "number": "different numbers",
@@ -25,10 +25,11 @@ _HEADINGS = {
     "template": "one of many texts on a template",
 }
 _WORDS_QUOTED = 6
+_TEMPLATE_SHARE = 0.5
 
 
 class Verdict(NamedTuple):
-    """`kind` is `duplicate`, or the kind of conflict. The words that decided it come from the earlier text, then the later."""
+    """`kind` is `duplicate`, or the kind of conflict. The deciding words of the earlier text come first."""
 
     kind: str
     confidence: float
@@ -52,9 +53,7 @@ class Verdict(NamedTuple):
 
 
 def _quoted(words: list[str]) -> str:
-    return " ".join(word[:40] for word in words[:_WORDS_QUOTED]) + (
-        " …" if len(words) > _WORDS_QUOTED else ""
-    )
+    return " ".join(word[:40] for word in words[:_WORDS_QUOTED]) + (" …" if len(words) > _WORDS_QUOTED else "")
 
 
 def _spellings(side: list[Leftover]) -> list[str]:
@@ -62,9 +61,7 @@ def _spellings(side: list[Leftover]) -> list[str]:
 
 
 class Judge:
-    def __init__(
-        self, texts: Sequence[str], tokens: Tokens, vectors: Floats, model: Model, guards: Guards
-    ) -> None:
+    def __init__(self, texts: Sequence[str], tokens: Tokens, vectors: Floats, model: Model, guards: Guards) -> None:
         self._texts, self._tokens, self._vectors = texts, tokens, vectors
         self._spread, self._guards = model.spread, guards
         self._vocabulary = Vocabulary(tokens, model)
@@ -80,7 +77,9 @@ class Judge:
             return Verdict(pair.kind, 0.0, pair.words_a, pair.words_b)
         long = min(pair.a.length, pair.b.length) >= LONG_TEXT_WORDS
         confidence = scorer.long_text_confidence(pair) if long else scorer.confidence(pair, siblings)
-        if confidence < cutoff and self._guards == "all":
+        if self._guards == "paraphrase":
+            cutoff = scorer.SIBLING_CUTOFF if pair.shared_share > _TEMPLATE_SHARE else 0.0
+        if confidence < cutoff and self._guards != "none":
             return Verdict("template" if siblings else "wording", confidence, *map(_spellings, pair.new))
         return Verdict("duplicate", confidence, *map(_spellings, pair.unshared))
 

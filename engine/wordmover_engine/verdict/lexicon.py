@@ -8,28 +8,35 @@ from wordmover_engine.text.normalise import word_set
 
 # Each line is a scale, and `|` parts its values. A single Chinese character also counts inside a short word.
 _SCALES = """
-up rise rose risen raise hike lift boost increase gain grow grew growth climb jump surge soar rally higher high upgrade
-    upward advance strengthen firm firmer strong stronger improve expand widen more most max maximum above over top
-    涨 升 增 高 扬 强 多 扩 加 攀 飙 提振 反弹 回暖 上调 上行 走好
-  | down fall fell fallen drop cut lower low decrease decline reduce sink sank slip slide slid plunge slump tumble dip
-    downgrade downward ease easier weaken weak weaker worsen shrink shrank narrow less least fewer min minimum below
-    under bottom 跌 降 减 低 滑 弱 少 缩 挫 落 贬 回调 下调 下行 跳水
+up rise rose risen raise hike lift boost increase gain grow grew growth climb jump surge soar rally higher high
+    upgrade upward advance strengthen firm firmer strong stronger improve expand widen more most max maximum
+    above over top 涨 升 增 高 扬 强 多 扩 加 攀 飙 提振 反弹 回暖 上调 上行 走好
+  | down fall fell fallen drop cut lower low decrease decline reduce sink sank slip slide slid plunge slump
+    tumble dip downgrade downward ease easier weaken weak weaker worsen shrink shrank narrow less least fewer
+    min minimum below under bottom 跌 降 减 低 滑 弱 少 缩 挫 落 贬 回调 下调 下行 跳水
   | unchanged flat steady stable 持平 不变 平稳
 profit surplus earn 盈 赚 顺差 利好 | loss deficit 亏 赔 逆差 利空
-win won beat victory success succeed pass 胜 赢 成功 夺冠 晋级 | lose lost defeat fail failure 负 败 输 出局 | draw tie 平局 战平
+win won beat victory success succeed pass 胜 赢 成功 夺冠 晋级
+  | lose lost defeat fail failure 负 败 输 出局
+  | draw tie 平局 战平
 buy bought purchase acquire buyer 买 购 | sell sold sale divest seller 卖 售 抛 | rent lease 租
 import inflow 进口 流入 | export outflow 出口 流出
-open start begin began launch resume enable activate on 开 启 始 恢复 | close shut stop end finish halt suspend pause
-    disable deactivate off 关 闭 停 结束 终止 落幕 收官
-add join install create insert include subscribe 添加 加入 安装 创建 绑定 注册 | remove delete leave quit exit erase exclude
-    删 退 卸 解绑 注销 解除 移除
-accept approve allow agree support permit grant confirm 批准 同意 支持 允许 接受 通过 承认 确认 | reject refuse deny oppose ban
-    forbid block veto 拒 反对 否 禁 驳回
-good better best great positive like love happy right correct true safe 好 优 佳 喜欢 爱 对 真 安全 | bad worse worst poor
-    terrible negative hate sad wrong false fake dangerous 坏 差 劣 讨厌 恨 错 假 危险
+open start begin began launch resume enable activate on 开 启 始 恢复
+  | close shut stop end finish halt suspend pause disable deactivate off 关 闭 停 结束 终止 落幕 收官
+add join install create insert include subscribe 添加 加入 安装 创建 绑定 注册
+  | remove delete leave quit exit erase exclude 删 退 卸 解绑 注销 解除 移除
+accept approve allow agree support permit grant confirm 批准 同意 支持 允许 接受 通过 承认 确认
+  | reject refuse deny oppose ban forbid block veto 拒 反对 否 禁 驳回
+good better best great positive like love happy right correct true safe 好 优 佳 喜欢 爱 对 真 安全
+  | bad worse worst poor terrible negative hate sad wrong false fake dangerous 坏 差 劣 讨厌 恨 错 假 危险
 advantage pro benefit 优点 好处 利 | disadvantage con drawback 缺点 坏处 弊
-before earlier early previous last yesterday 前 早 昨 去年 | after later late next tomorrow 后 晚 迟 明 | today 今
-morning am 上午 早上 早间 早盘 早报 | noon midday 中午 午间 午盘 午评 | afternoon pm 下午 | evening night tonight 晚上 晚间 夜 晚报 收盘 尾盘
+before earlier early previous last yesterday 前 早 昨 去年
+  | after later late next tomorrow 后 晚 迟 明
+  | today 今
+morning am 上午 早上 早间 早盘 早报
+  | noon midday 中午 午间 午盘 午评
+  | afternoon pm 下午
+  | evening night tonight 晚上 晚间 夜 晚报 收盘 尾盘
 first initial 首 初 | final last 末 终 尾
 上 | 下 | 中
 in into inside inner internal enter indoor 内 入 进 | out outside outer external outdoor 外 出
@@ -39,7 +46,18 @@ left 左 | right 右
 front 正面 | back rear 背面 反面
 north northern 北 | south southern 南 | east eastern 东 | west western 西
 spring 春 | summer 夏 | autumn 秋 | winter 冬
-red 红 | blue 蓝 | green 绿 | yellow 黄 | black 黑 | white 白 | purple 紫 | pink 粉 | grey gray 灰 | orange 橙 | gold 金 | silver 银
+red 红
+  | blue 蓝
+  | green 绿
+  | yellow 黄
+  | black 黑
+  | white 白
+  | purple 紫
+  | pink 粉
+  | grey gray 灰
+  | orange 橙
+  | gold 金
+  | silver 银
 man men male boy he him his father dad son husband brother boyfriend king 男 父 爸 夫 哥 弟 公 他 儿子
   | woman women female girl she her mother mom daughter wife sister girlfriend queen 女 母 妈 妻 姐 妹 婆 她
 big large huge 大 | small little tiny 小
@@ -55,7 +73,8 @@ full 满 | empty 空
 public 公 | private 私
 online 线上 | offline 线下
 manual 手动 | automatic 自动
-send sent upload give lend deposit pay 发送 上传 存 付 借 寄 | receive download borrow withdraw refund 收 下载 取 还
+send sent upload give lend deposit pay 发送 上传 存 付 借 寄
+  | receive download borrow withdraw refund 收 下载 取 还
 arrive arrival come 来 抵达 | depart departure go 去 离
 login 登录 | logout 登出
 hire appoint 任命 聘 就任 上任 | fire dismiss resign 免 辞 解雇 卸任
@@ -76,6 +95,7 @@ REVERSALS = word_set(
     否认 拒绝 拒 取消 撤销 撤回 停止 暂停 终止 中止 禁止 严禁 放弃 推迟 解除 失败 辟谣 难以 驳回 否决 叫停
     """
 )
+BARE_NEGATIONS = word_set("no not cannot dont doesnt cant 不 没 没有 未 不能 不可 无法 不了")
 OPPOSING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non", "de", "anti", "非", "反", "免")
 # Things joined by these may change places.
 SYMMETRIC = word_set("and or nor vs versus v with between 和 与 及 或 或者 还是 跟 同 以及 pk 相比 对阵")
@@ -83,13 +103,41 @@ PASSIVES = word_set("by 被 遭 遭到")
 # Added to a product's name, these name another product.
 EDITIONS = word_set("pro max plus mini ultra lite air se xl xs")
 
+# Words that only colour a sentence, or tag it.
+FILLERS = word_set(
+    """
+    a an the is are am was were be been do does did can could would please just really very quite actually so also
+    that its of s hi hello thanks thank basically indeed anyway well um
+    的 地 得 了 着 是 吗 呢 吧 啊 呀 哦 嘛 啦 么 请 请问 你好 您好 谢谢 一下
+    很 非常 真 真的 其实 到底 究竟 就 都 还 也 该 应该 图 组图
+    """
+)
+# Everyday words that stand in for each other.
+_SYNONYMS = """
+发布 推出 公布 宣布|举行 举办 召开|表示 称 说|怎么 如何 怎样 咋|为什么 为何 为啥|哪里 哪儿 哪
+|什么 啥|今天 今日|昨天 昨日|现在 目前 如今|购买 买|可以 能 可|和 与 跟|我国 中国|修改 更改
+|launch unveil introduce release|say said state|buy bought purchase acquire|get got receive obtain|begin start
+|raise hike increase boost lift|cut lower reduce|rise rose climb|fall fell drop decline|big large|quick fast
+"""
+
+_A_NOT_A = re.compile(r"^(.)[不没](?=\1)")
 _SUFFIX = re.compile(r"(?<=[a-z]{3})(?:'s|(?<![su])s|ed|ing)$")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:i?e|[iy]|(?<=([bdgmnpt]))\1)$")
 
 
+def _uninflected(word: str) -> str:
+    return _ENDING.sub("", _SUFFIX.sub("", word)) if word.isascii() else _A_NOT_A.sub("", word)
+
+
+_STANDS_FOR = {
+    _uninflected(word): _uninflected(group.split()[0]) for group in _SYNONYMS.split("|") for word in group.split()
+}
+
+
 def stem_of(word: str) -> str:
-    """Makes the regular forms of an English word equal."""
-    return _ENDING.sub("", _SUFFIX.sub("", word)) if word.isascii() else word
+    """Makes synonyms equal, and the regular forms of an English word."""
+    stem = _uninflected(word)
+    return _STANDS_FOR.get(stem, stem)
 
 
 def _read_scales() -> dict[str, list[tuple[int, int]]]:
@@ -106,7 +154,8 @@ _VALUES = _read_scales()
 
 @lru_cache(maxsize=100_000)
 def _scale_values(stem: str, by_characters: bool) -> dict[int, int]:
-    parts = [*stem, stem] if by_characters and not stem.isascii() and len(stem) <= 3 else [stem]
+    # A compound such as 价格上涨 ends in the word that matters.
+    parts = [*(stem if len(stem) <= 3 else stem[-2:]), stem] if by_characters and not stem.isascii() else [stem]
     return {scale: value for part in parts for scale, value in _VALUES.get(part, ())}
 
 

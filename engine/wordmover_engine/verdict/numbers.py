@@ -8,18 +8,11 @@ from typing import NamedTuple
 from wordmover_engine.text.segment import DIGITS, NEGATIVE
 
 _NUMERALS = "〇零一二两三四五六七八九十百千万亿"
-_MEASURES = "个只名位次届期章节季年月日号天周岁点时分级等类种项款条件本册卷集部台辆家间层楼居室线轮场局批代期号元块倍折成人步篇课审"
+_MEASURES = (
+    "个只名位次届期章节季年月日号天周岁点时分级等类种项款条件本册卷集部台辆家间层楼居室线轮场局批代元块倍折成人步篇课审"
+)
 _SCALES = {
-    **{
-        "十": 10,
-        "百": 100,
-        "千": 10**3,
-        "万": 10**4,
-        "亿": 10**8,
-        "hundred": 100,
-        "thousand": 10**3,
-        "k": 10**3,
-    },
+    **{"十": 10, "百": 100, "千": 10**3, "万": 10**4, "亿": 10**8, "hundred": 100, "thousand": 10**3, "k": 10**3},
     **dict.fromkeys(["million", "mln"], 10**6),
     **dict.fromkeys(["billion", "bln", "bn"], 10**9),
     "trillion": 10**12,
@@ -45,15 +38,13 @@ ENGLISH_NUMBERS = {
 
 _UNIT_NAMES = """
     mg milligram 毫克|g gram 克|kg kilo kilogram 公斤 千克|mcg ug 微克|斤|lb pound 磅|oz ounce 盎司|ton tonne 吨
-    |ml 毫升|l liter litre 升|mm 毫米|cm 厘米|meter metre 米|km kilometer kilometre 公里|mile 英里|inch 寸 英寸|ft feet foot
-    |kb|mb|gb|tb|sec second 秒|min minute 分钟|hr hour 小时|day 天 日 号|week 周|month 个月|yr year 年 岁|am|pm
+    |ml 毫升|l liter litre 升|mm 毫米|cm 厘米|meter metre 米|km kilometer kilometre 公里
+    |mile 英里|inch 寸 英寸|ft feet foot|kb|mb|gb|tb
+    |sec second 秒|min minute 分钟|hr hour 小时|day 天 日 号|week 周|month 个月|yr year 年 岁|am|pm
     |dlr dollar usd 美元 美金|yuan rmb 元 块|euro eur 欧元|yen 日元|港元 港币|stg gbp 英镑|ct cent|pct percent %
 """
 _UNITS = {
-    form: names.split()[0]
-    for names in _UNIT_NAMES.split("|")
-    for name in names.split()
-    for form in (name, f"{name}s")
+    form: names.split()[0] for names in _UNIT_NAMES.split("|") for name in names.split() for form in (name, f"{name}s")
 }
 
 _ENGLISH = "|".join(word for word in ENGLISH_NUMBERS if word != "may")
@@ -73,7 +64,7 @@ _NUMBER_WORD = re.compile(
 )
 _WORD = re.compile("[a-z]+")
 NUMERAL_WORD = re.compile(rf"(第?)([{_NUMERALS}]+)([{_MEASURES}].?|)")
-SCALE_WORDS = frozenset(_SCALES) | {"st", "nd", "rd", "th", "第"}
+SCALE_WORDS = frozenset(_SCALES) - {"k"} | {"st", "nd", "rd", "th", "第"}
 
 
 class Number(NamedTuple):

@@ -61,14 +61,16 @@ class Vocabulary(dict[int, tuple[Word, ...]]):
         negation = is_negation(text) or text in lexicon.REVERSALS
         if text < "\u2e80":
             label = not text.replace("'", "").isalpha() or (len(text) == 1 and text not in "ais")
-            name = text[0].isalnum() and (label or bool(self._proper[row])) and not negation
+            name = (
+                text[0].isalnum() and (label or bool(self._proper[row])) and not (negation or text in lexicon.FILLERS)
+            )
             return (Word(text, lexicon.stem_of(text), row, weight, False, name, name, negation),)
         import rjieba
 
         classes = [word_class for _, word_class in rjieba.tag(text)]
-        name = len(text) > 1 and classes[0].startswith(_NAME_CLASSES)
+        name = len(text) > 1 and classes[0].startswith(_NAME_CLASSES) and text not in lexicon.FILLERS
         noun = classes[-1].startswith(_NOUN_CLASSES)
-        return (Word(text, text, row, weight, False, name, noun, negation and not name),)
+        return (Word(text, lexicon.stem_of(text), row, weight, False, name, noun, negation and not name),)
 
 
 class Reading:
@@ -84,9 +86,7 @@ class Reading:
         words = list(chain.from_iterable(map(self._vocabulary.__getitem__, self._rows.tolist())))
         # Capitals mark names only in text that otherwise has lower case.
         if _LOWER_CASE_WORD.search(self._text):
-            capitalised = {word.strip().lower() for word in _INNER_CAPITAL.findall(compose(self._text))} - {
-                "i"
-            }
+            capitalised = {word.strip().lower() for word in _INNER_CAPITAL.findall(compose(self._text))} - {"i"}
             if capitalised:
                 words = [w._replace(name=True, noun=True) if w.text in capitalised else w for w in words]
         if not self.folded.isascii():  # In Chinese, a lone letter is a label: A股, C罗.

@@ -14,7 +14,7 @@ from wordmover_engine.verdict.reading import Reading, Word
 
 WEIGHTS: dict[str, float] = json.loads(files(__package__).joinpath("weights.json").read_text())
 
-CUTOFF = 0.75
+CUTOFF = 0.7
 # Below this, two texts plainly say different things: they are siblings, and never share a cluster.
 SIBLING_CUTOFF = 0.3
 
@@ -56,28 +56,29 @@ def features(pair: Alignment, siblings: int) -> dict[str, float]:
     replaced = pair.replacements if two_sided else []
     facing = [(x, y) for side in (0, 1) for x in pair.new[side] for y in pair.unshared[1 - side]]
     shared = [word for word in pair.a.words if word.stem in pair.b.stems]
-    latin = pair.a.folded.isascii()
+    any_new, latin, kin = any(pair.new), pair.a.folded.isascii(), math.log1p(siblings)
     return {
         "bias": 1.0,
-        "siblings": math.log1p(siblings) * (not two_sided),
-        "siblings_if_both_have_new_words": math.log1p(siblings) * two_sided,
-        "lesser_new_share": lesser,
-        "greater_new_share": greater,
+        "new_words": any_new,
+        "lesser_new_share": math.sqrt(lesser),
+        "greater_new_share": math.sqrt(greater),
+        "shared_weight": any_new * math.log1p(min(sum(word.weight for word in shared), 100) / _TYPICAL_WEIGHT),
+        "shared_names_and_numbers": math.log1p(sum(word.name or word.numeric for word in shared)),
         "latin": latin,
-        "latin_lesser_new_share": lesser * latin,
-        "latin_greater_new_share": greater * latin,
-        "replacements": math.log1p(len(replaced)),
+        "latin_lesser_new_share": latin * lesser,
+        "replacement": bool(replaced),
         "replaced_meaning": sum(_rarity(x, y) * _novelty(distance) for x, y, distance in replaced),
+        "replaced_word_for_word": max((_rarity(x, y) for x, y, distance in replaced if distance > 0.7), default=0)
+        * (len(pair.new[0]) == len(pair.new[1]) == 1),
         "replaced_noun": max((_rarity(x, y) for x, y, _ in replaced if x.noun and y.noun), default=0),
         "replaced_by_number": any(y.word.numeric and same_place(x, y) for x, y in facing),
-        "noun_extended": any(
-            x.word.noun and len(y.word.text) > 1 and y.word.text in x.word.text for x, y in facing
-        ),
+        "noun_extended": any(x.word.noun and len(y.word.text) > 1 and y.word.text in x.word.text for x, y in facing),
         "new_name": any(left.word.name for side in pair.new for left in side),
         "new_in_quotes": _in_quotes(pair.new[0], pair.a) + _in_quotes(pair.new[1], pair.b),
-        "series_heading": pair.a.folded.startswith("【") and pair.b.folded.startswith("【"),
-        "only_one_asks": ("?" in pair.a.folded) != ("?" in pair.b.folded),
-        "shared_weight": math.log1p(min(sum(word.weight for word in shared), 100) / _TYPICAL_WEIGHT),
+        "series_heading": any_new and pair.a.folded.startswith("【") and pair.b.folded.startswith("【"),
+        "siblings_and_addition": kin * (any_new and not two_sided),
+        "siblings_and_new_words_on_both_sides": kin * two_sided,
+        "siblings_and_replacement": kin * bool(replaced),
     }
 
 

@@ -1,0 +1,3 @@
+from wordmover.cli import main
+
+main()

@@ -1,0 +1,129 @@
+"""Waiting for a job in a terminal, and handing over its results."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from wordmover.cli.terminal import echo_table, note, shown
+from wordmover.files.writing import Pages, check_target, encode, format_for, path_digest, write_file
+from wordmover_engine.errors import InputError
+
+if TYPE_CHECKING:
+    from wordmover.client import Client
+    from wordmover.job import Job, JobStatus
+
+_CLUSTERS_SHOWN = 200
+
+
+def open_client(detached: bool = False) -> "Client":
+    from wordmover.client import Client
+
+    return click.get_current_context().with_resource(Client(detached=detached))
+
+
+def check_output(output: Path | None, detach: bool, inputs: Iterable[str | None], only: str | None = None) -> None:
+    """Before any work is done."""
+    if detach and (output or only):
+        raise InputError("--detach writes no results; get them later with `wordmover results JOB`")
+    if output:
+        if format_for(output) == "txt" and not only:
+            raise InputError("a .txt holds texts alone, so it needs dedup --only kept; or choose another format")
+        check_target(output, [path_digest(path) for path in inputs if path])
+
+
+def wait(job: "Job", timeout: float | None = None) -> None:
+    from tqdm import tqdm
+
+    said: set[str | None] = {None}
+    with ExitStack() as stack:
+        shape = "{desc:<10} {percentage:3.0f}%|{bar:30}| {elapsed}"
+        bar = stack.enter_context(tqdm(total=1.0, bar_format=shape, leave=False, disable=None, desc="starting"))
+
+        def show(status: "JobStatus") -> None:
+            if status.waiting_for not in said:
+                said.add(status.waiting_for)
+                bar.clear()
+                note(f"Waiting for {status.waiting_for}")
+            bar.set_description_str(status.stage if status.status == "running" else "starting", refresh=False)
+            bar.n = min(status.progress, 1.0)
+            bar.refresh()
+
+        try:
+            job.wait(timeout, show)
+        except KeyboardInterrupt:
+            stack.close()
+            note(f"Interrupted. Nothing is lost: `wordmover jobs wait {job.id}` continues.")
+            raise
+
+
+def finish(job: "Job", detach: bool, output: Path | None, style: str | None, only: str | None = None) -> None:
+    status = job.status()
+    usual = status.text_columns in (["text"], ["text_a", "text_b"]) and status.id_column in ("id", None)
+    if status.rows and not usual:
+        ids = repr(status.id_column) if status.id_column else "row numbers"
+        note(f"Texts from {' and '.join(map(repr, status.text_columns))}; ids from {ids}.")
+    if not job.announced:
+        note("Redis cannot be reached. The job is stored, and will start when Redis is back.")
+    if detach:
+        click.echo(job.id)
+        return
+    wait(job)
+    deliver(job, output, style, only=only)
+    note(summary_of(job.status()))
+
+
+def summary_of(status: "JobStatus") -> str:
+    summary, sentences = status.summary, []
+    counts = {"kept": "kept", "identical": "identical", "near": "near duplicates", "already_stored": "already stored"}
+    parts = [f"{summary[name]:,} {words}" for name, words in counts.items() if name in summary]
+    sentences.append(", ".join([f"Job {status.id}: {status.rows:,} rows", *parts]))
+    if spared := summary.get("spared"):
+        reasons = ", ".join(f"{count:,} {kind}" for kind, count in spared.items())
+        sentences.append(f"Spared {sum(spared.values()):,} near pairs: {reasons}")
+    if crowded := summary.get("crowded"):
+        sentences.append(f"For {crowded:,} texts with very many near ones, only the likeliest pairs are counted")
+    return ". ".join(sentences) + "."
+
+
+def deliver(job: "Job", output: Path | None, style: str | None, **filters: Any) -> None:
+    columns = job.columns(**filters)
+    unfiltered = all(value is None for value in filters.values())
+    if output:
+        job.export(output, **filters)
+    elif _style(style) == "table" and unfiltered and job.status().kind == "dedup":
+        _echo_clusters(job)
+    else:
+        write_rows(columns, job.pages(**filters), None, style)
+
+
+def _style(style: str | None) -> Any:
+    return style or ("table" if sys.stdout.isatty() else "jsonl")
+
+
+def write_rows(columns: Sequence[str], pages: Pages, output: Path | None, style: str | None) -> None:
+    if output:
+        write_file(output, columns, pages)
+    elif _style(style) == "table":
+        for number, rows in enumerate(pages):
+            echo_table(None if number else columns, (row.values() for row in rows))
+    else:
+        sys.stdout.buffer.writelines(encode(_style(style), columns, pages, for_excel=False))
+        sys.stdout.buffer.flush()
+
+
+def _echo_clusters(job: "Job") -> None:
+    clusters = job.clusters(limit=_CLUSTERS_SHOWN + 1)
+    for cluster in sorted(clusters[:_CLUSTERS_SHOWN], key=lambda cluster: abs(cluster.cluster)):
+        click.echo(f"keep  {shown(cluster.kept_id)}  {shown(cluster.kept_text)}")
+        for row in cluster.duplicates:
+            click.echo(f"drop  {shown(row.id)}  {shown(row.text)}  ({row.distance or 0:.2f}, {shown(row.reason)})")
+        hidden = cluster.size - 1 - len(cluster.duplicates)
+        click.echo(f"      and {hidden:,} more\n" if hidden else "")
+    if len(clusters) > _CLUSTERS_SHOWN:
+        note(
+            f"These are the {_CLUSTERS_SHOWN} least certain clusters. For every row: wordmover results {job.id} -o FILE"
+        )

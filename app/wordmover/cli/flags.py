@@ -1,0 +1,124 @@
+"""Command-line flags, made from the declarations of the options."""
+
+from collections.abc import Callable
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+
+import click
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+
+from wordmover.files.reading import FORMATS, DataFile
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+OUTPUT_PATH = click.Path(path_type=Path)
+_WORD_FILES = {"stopwords": "none|default|FILE", "user_dict": "FILE"}
+_PLOT_ENDINGS = (".png", ".svg", ".pdf")
+
+
+def _bare(annotation: Any) -> Any:
+    if get_origin(annotation) in (Union, UnionType):
+        return _bare(next(member for member in get_args(annotation) if member is not NoneType))
+    return _bare(get_args(annotation)[0]) if get_origin(annotation) is Annotated else annotation
+
+
+def _flag(name: str, field: FieldInfo) -> Callable[[Command], Command]:
+    kind, flag = _bare(field.annotation), name.replace("_", "-")
+    default = " ".join(map(str, field.default)) if isinstance(field.default, list | tuple) else field.default
+    described = f"{field.description}  [default: {default}]" if default and kind is not bool else field.description
+    details: dict[str, Any] = {"default": None, "help": described}
+    if name in _WORD_FILES:
+        return click.option(f"--{flag}", metavar=_WORD_FILES[name], **details)
+    if kind is bool:
+        return click.option(f"--{flag}/--no-{flag}" if field.default else f"--{flag}", name, is_flag=True, **details)
+    if get_origin(kind) is list:
+        return click.option(f"--{flag.removesuffix('s')}", name, multiple=True, **details)
+    if get_origin(kind) is tuple:
+        return click.option(f"--{flag}", type=float, nargs=len(get_args(kind)), **details)
+    choice = click.Choice(get_args(kind)) if get_origin(kind) is Literal else kind
+    return click.option(f"-{flag}" if len(flag) == 1 else f"--{flag}", name, type=choice, **details)
+
+
+def _all(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def flags_of(declared: type[BaseModel], *only: str) -> Callable[[Command], Command]:
+    """The most specific options come first in the help."""
+    order = [
+        name
+        for base in declared.__mro__
+        for name in vars(base).get("__annotations__", {})
+        if name in declared.model_fields
+    ]
+    return _all(
+        *(_flag(name, declared.model_fields[name]) for name in dict.fromkeys(order) if not only or name in only)
+    )
+
+
+def given(flags: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value not in (None, ())}
+
+
+def input_flags(command: Command) -> Command:
+    return _all(
+        click.option(
+            "--format", "file_format", type=click.Choice(FORMATS), help="The input's format, if its name does not tell."
+        ),
+        click.option("--encoding", help="The input's encoding, if it is not recognised."),
+        click.option("--sheet", help="The sheet to read from an xlsx file."),
+    )(command)
+
+
+def input_file(path: str, flags: dict[str, Any]) -> DataFile:
+    """Takes the input flags out of `flags`."""
+    return DataFile(path, flags.pop("file_format"), flags.pop("encoding"), flags.pop("sheet"))
+
+
+def output_flags(command: Command) -> Command:
+    return _all(
+        click.option(
+            "-o", "--output", type=OUTPUT_PATH, help="Write to this file: jsonl, json, csv, tsv, xlsx or parquet."
+        ),
+        click.option(
+            "--print",
+            "style",
+            type=click.Choice(["table", "jsonl", "csv", "tsv"]),
+            help="Without -o, how to print.  [default: table in a terminal, else jsonl]",
+        ),
+    )(command)
+
+
+def job_flags(command: Command) -> Command:
+    return _all(output_flags, click.option("--detach", is_flag=True, help="Print the job's id and return at once."))(
+        command
+    )
+
+
+def only_flag(command: Command) -> Command:
+    described = "Write just these rows, with the input's own columns."
+    return click.option("--only", type=click.Choice(["kept", "dropped"]), help=described)(command)
+
+
+def reference_flag(command: Command) -> Command:
+    return click.option("--reference", metavar="FILE", help="Fit statistics (IDF, topics, variances) on this corpus.")(
+        command
+    )
+
+
+def plot_flag(command: Command) -> Command:
+    def check(_context: click.Context, _flag: click.Parameter, path: Path | None) -> Path | None:
+        if path and path.suffix.lower() not in _PLOT_ENDINGS:
+            raise click.BadParameter(f"end its name in {', '.join(_PLOT_ENDINGS)}")
+        return path
+
+    return click.option(
+        "--plot", type=OUTPUT_PATH, callback=check, help="Draw a picture to this png, svg or pdf file."
+    )(command)

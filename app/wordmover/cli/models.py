@@ -1,0 +1,93 @@
+"""The commands for models."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from wordmover.cli import delivery
+from wordmover.cli.flags import flags_of, given, input_file, input_flags
+from wordmover.cli.terminal import echo_table, note
+from wordmover.sources import options_from
+from wordmover_tasks.options import DedupOptions
+from wordmover_tasks.rows import RowReader
+from wordmover_tasks.settings import Settings
+
+if TYPE_CHECKING:
+    from wordmover_engine.models.importing import Imported
+
+name_flag = click.option("--name", required=True, help="What jobs will call the model, with --model.")
+
+
+@click.group()
+def models() -> None:
+    """Prepare, import, train and list word vectors."""
+
+
+@models.command()
+def prepare() -> None:
+    """Create or migrate the database, get the default model, and compile the kernels."""
+    from wordmover_tasks.shared_model import obtain
+    from wordmover_workers.preload import preload
+
+    client = delivery.open_client()
+    fingerprint = obtain(client.database, client.settings.models)
+    preload(client.settings.models, [fingerprint])
+    note(f"The default model {fingerprint} is ready.")
+
+
+@models.command("list")
+def list_models() -> None:
+    """The models in this machine's cache."""
+    store = Settings.from_environment().models
+    manifests = {(name, fingerprint): store.manifest(fingerprint) for name, fingerprint in store.names().items()}
+    rows = ((*key, f"{m.size:,} {m.kind}", m.dimensions, m.source) for key, m in manifests.items())
+    echo_table(["name", "fingerprint", "size", "dimensions", "source"], rows)
+
+
+@models.command("import")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@name_flag
+@click.option(
+    "--format",
+    "file_format",
+    type=click.Choice(["auto", "word2vec", "word2vec-binary", "glove", "fasttext", "gensim"]),
+    default="auto",
+    help="All but gensim are recognised. That one is a pickle, and runs code when it is loaded.",
+)
+@click.option("--limit", type=click.IntRange(1), help="Take only the first words, which are the most frequent.")
+def import_model(file: Path, name: str, file_format: Any, limit: int | None) -> None:
+    """Import word2vec, GloVe, fastText or gensim vectors."""
+    from wordmover_engine.models.importing import import_file
+
+    _report(name, import_file(Settings.from_environment().models, file, name, file_format, limit))
+
+
+@models.command()
+@click.argument("corpus")
+@name_flag
+@click.option("--dimensions", type=click.IntRange(2, 2000), default=100, show_default=True)
+@click.option("--epochs", type=click.IntRange(1), default=10, show_default=True)
+@click.option(
+    "--min-count", type=click.IntRange(1), default=2, show_default=True, help="Rarer words get no trained vector."
+)
+@flags_of(DedupOptions, "segmenter", "user_dict", "text_columns")
+@input_flags
+def train(corpus: str, name: str, dimensions: int, epochs: int, min_count: int, **flags: Any) -> None:
+    """Train word2vec on your own texts."""
+    from wordmover_engine.models import importing
+
+    file = input_file(corpus, flags)
+    options = options_from(DedupOptions, given(flags))
+    texts = (row[3] for row in RowReader(file.records(options.text_columns), options, 1))
+    store = Settings.from_environment().models
+    _report(name, importing.train(store, texts, name, options.text_settings(), dimensions, epochs, min_count))
+
+
+def _report(name: str, imported: "Imported") -> None:
+    note(f"Model {name} ({imported.fingerprint}): {imported.words:,} words of {imported.dimensions} dimensions.")
+    if imported.skipped:
+        note(f"Skipped {imported.skipped:,} words that were broken UTF-8, repeated, or had a zero or invalid vector.")
+
+
+COMMANDS = (models,)

@@ -1,0 +1,118 @@
+"""The commands that submit jobs."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from wordmover.cli import delivery
+from wordmover.cli.flags import (
+    flags_of,
+    given,
+    input_file,
+    input_flags,
+    job_flags,
+    only_flag,
+    plot_flag,
+    reference_flag,
+)
+from wordmover.sources import options_from
+from wordmover_engine.errors import InputError
+from wordmover_tasks.options import AlignOptions, DedupOptions, JobOptions, MatrixOptions, ScoreOptions, SearchOptions
+
+if TYPE_CHECKING:
+    from wordmover.job import Job
+
+key_flag = click.option("--idempotency-key", metavar="KEY", help="Submitting the same key again returns the same job.")
+
+
+def _run(declared: type[JobOptions], path: str, reference: str | None, flags: dict[str, Any]) -> "Job":
+    output, style, detach, key = (flags.pop(name) for name in ("output", "style", "detach", "idempotency_key"))
+    only, source = flags.pop("only", None), input_file(path, flags)
+    options = options_from(declared, given(flags))
+    delivery.check_output(output, detach, [path, reference], only)
+    job = delivery.open_client(detach).submit(options, source, reference, key)
+    delivery.finish(job, detach, output, style, only)
+    return job
+
+
+@click.command()
+@click.argument("pairs")
+@flags_of(ScoreOptions)
+@reference_flag
+@input_flags
+@job_flags
+@key_flag
+def score(pairs: str, reference: str | None, **flags: Any) -> None:
+    """Score pairs: columns text_a, text_b and optionally id."""
+    _run(ScoreOptions, pairs, reference, flags)
+
+
+@click.command()
+@click.argument("corpus")
+@flags_of(DedupOptions)
+@click.option("--against", metavar="FILE", help="Report the rows that duplicate a row of this file, instead.")
+@only_flag
+@input_flags
+@job_flags
+@key_flag
+def dedup(corpus: str, against: str | None, **flags: Any) -> None:
+    """Find duplicates: column text and optionally id, or one text a line."""
+    _run(DedupOptions, corpus, against, flags)
+
+
+@click.command()
+@click.argument("queries")
+@click.option("--corpus", metavar="FILE", required=True, help="The texts to search.")
+@flags_of(SearchOptions)
+@input_flags
+@job_flags
+@key_flag
+def search(queries: str, corpus: str, **flags: Any) -> None:
+    """Find the nearest texts of a corpus for each query."""
+    _run(SearchOptions, queries, corpus, flags)
+
+
+@click.command()
+@click.argument("corpus")
+@flags_of(MatrixOptions)
+@reference_flag
+@plot_flag
+@input_flags
+@job_flags
+@key_flag
+def matrix(corpus: str, reference: str | None, plot: Path | None, **flags: Any) -> None:
+    """Score all pairs of a small corpus."""
+    if plot and flags["detach"]:
+        raise InputError("--detach draws no picture; leave out one of the two")
+    job = _run(MatrixOptions, corpus, reference, flags)
+    if plot and (rows := list(job.results())):
+        from wordmover.plots import heat_map
+
+        heat_map(plot, job.texts(), [list(row.values())[1:] for row in rows], job.status().options["metric"])
+
+
+@click.command()
+@click.argument("pairs")
+@flags_of(AlignOptions)
+@reference_flag
+@input_flags
+@job_flags
+@key_flag
+def align(pairs: str, reference: str | None, **flags: Any) -> None:
+    """Match the sentences or paragraphs of pairs of long texts."""
+    _run(AlignOptions, pairs, reference, flags)
+
+
+@click.command()
+@click.argument("job")
+@click.option("--threshold", type=float, required=True, help="The new, stricter threshold.")
+@only_flag
+@job_flags
+def recut(job: str, threshold: float, only: str | None, output: Path | None, style: str | None, detach: bool) -> None:
+    """Redo a dedup job's clusters at a stricter threshold, from its stored matches."""
+    delivery.check_output(output, detach, [], only)
+    delivery.finish(delivery.open_client(detach).job(job).recut(threshold), detach, output, style, only)
+
+
+COMMANDS = (score, dedup, search, matrix, align, recut)

@@ -1,0 +1,272 @@
+"""A handle on a stored job."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from sqlalchemy import Connection
+
+from wordmover.files.writing import check_target, write_file
+from wordmover_db import clusters, collections, fleet, inputs, jobs, results, reviews, shards
+from wordmover_db.clusters import ClusterView, SparedPair
+from wordmover_db.database import DatabaseUnavailable
+from wordmover_db.jobs import JobRecord
+from wordmover_db.results import Filters, Page
+from wordmover_db.schema import ACTIVE, InputText
+from wordmover_engine.errors import InputError, JobError
+from wordmover_tasks import reuse
+from wordmover_tasks.rows import storable
+from wordmover_tasks.settings import Settings
+from wordmover_tasks.submit import new_job_id
+
+if TYPE_CHECKING:
+    from wordmover.client import Client
+
+_POLL_SECONDS = (0.002, 0.05)
+_REPORT_SECONDS = 0.2
+_ATTEND_SECONDS = 2.0
+_PAGE_CHARACTERS = 4_000_000
+
+
+@dataclass(frozen=True)
+class JobStatus:
+    """`status` is queued, running, succeeded, failed or cancelled. `progress` runs from 0 to 1."""
+
+    id: str
+    kind: str
+    status: str
+    stage: str | None
+    progress: float
+    waiting_for: str | None
+    error: str | None
+    label: str | None
+    rows: int
+    shards: int
+    shards_running: int
+    text_columns: list[str]
+    id_column: str | None
+    options: dict[str, Any]
+    model_fingerprint: str | None
+    summary: dict[str, Any]
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+
+def status_of(connection: Connection, job: JobRecord, settings: Settings) -> JobStatus:
+    progress = shards.progress(connection, job.id)
+    stalled = job.status in ACTIVE and not progress.running
+    same = {name: value for name, value in vars(job).items() if name in JobStatus.__dataclass_fields__}
+    return JobStatus(
+        **same,
+        progress=1.0 if job.status == "succeeded" else progress.share,
+        waiting_for=(_waiting_for(connection, job, settings) or progress.error) if stalled else None,
+        rows=job.row_count,
+        shards=progress.shards,
+        shards_running=progress.running if job.status in ACTIVE else 0,
+        text_columns=job.layout.get("texts", []),
+        id_column=job.layout.get("id"),
+    )
+
+
+def _waiting_for(connection: Connection, job: JobRecord, settings: Settings) -> str | None:
+    if job.collection and (holder := collections.get(connection, job.collection).holder) not in (None, job.id):
+        return f"job {holder}, which is adding to collection {job.collection!r}"
+    if not settings.broker_url:
+        return None
+    workers = fleet.living_workers(connection)
+    if not workers:
+        return "a worker: none is alive. Start one with `wordmover worker`"
+    held = {worker["models"].get(job.model) for worker in workers} - {None}
+    if not held or (job.model_fingerprint and job.model_fingerprint not in held):
+        return f"a worker that has the model {job.model!r}" + (f" as {job.model_fingerprint}" if held else "")
+    return None
+
+
+class Job:
+    """`announced` is False if Redis was down at submit; the job then starts once Redis is back."""
+
+    def __init__(self, client: "Client", job_id: str, announced: bool = True) -> None:
+        self._client, self._database = client, client.database
+        self.id, self.announced = job_id, announced
+
+    def __repr__(self) -> str:
+        return f"Job({self.id!r})"
+
+    def status(self) -> JobStatus:
+        with self._database.read() as connection:
+            return status_of(connection, jobs.get(connection, self.id), self._client.settings)
+
+    def wait(self, timeout: float | None = None, on_progress: Callable[[JobStatus], object] | None = None) -> Self:
+        """Return once the job has succeeded. Raises JobError if it fails or is cancelled, or TimeoutError.
+
+        Without a broker, this also resumes a job whose run was interrupted.
+        """
+        try:
+            self._wait(timeout, on_progress)
+        except KeyboardInterrupt:
+            self._client.dispatch.interrupt()
+            raise
+        with self._finished():
+            return self
+
+    def _wait(self, timeout: float | None, on_progress: Callable[[JobStatus], object] | None) -> None:
+        started = time.monotonic()
+        report_at, attend_at = started + 0.05, started + 0.05
+        while True:
+            now = time.monotonic()
+            try:
+                with self._database.read() as connection:
+                    if not jobs.is_active(connection, self.id):
+                        return
+                if now >= report_at:
+                    report_at, status = now + _REPORT_SECONDS, self.status()
+                    if on_progress:
+                        on_progress(status)
+                    if now >= attend_at and not status.shards_running:
+                        attend_at = now + _ATTEND_SECONDS
+                        self.resume()
+            except DatabaseUnavailable:
+                if not self._client.settings.broker_url:
+                    raise
+                time.sleep(_REPORT_SECONDS)  # Workers outlast an outage, so the wait does too.
+            if timeout is not None and now - started >= timeout:
+                raise TimeoutError(f"job {self.id} is still running after {timeout:g} s")
+            time.sleep(min(max((now - started) / 20, _POLL_SECONDS[0]), _POLL_SECONDS[1]))
+
+    def resume(self) -> None:
+        """Without a broker, have this Client's local processes take over the job if it is unfinished."""
+        with self._database.read() as connection:
+            job = jobs.get(connection, self.id)
+        if job.status in ACTIVE:
+            self._client.dispatch.attend(job)
+
+    def cancel(self) -> bool:
+        """Stop the job, and tell whether it was still active."""
+        with self._database.write() as connection:
+            return jobs.end(connection, jobs.get(connection, self.id).id, "cancelled")
+
+    def retry(self) -> Self:
+        """Continue a failed or cancelled job."""
+        with self._database.write() as connection:
+            jobs.retry(connection, self.id)
+        self.resume()
+        self.announced = self._client.dispatch.announce()
+        return self
+
+    def delete(self) -> None:
+        """Remove the job, its input and its results. What it added to a collection stays."""
+        with self._database.write() as connection:
+            jobs.delete(connection, self.id)
+
+    @contextmanager
+    def _finished(self, kind: str | None = None, write: bool = False) -> Iterator[tuple[Connection, JobRecord]]:
+        with self._database.write() if write else self._database.read() as connection:
+            job = jobs.get(connection, self.id)
+            if job.status != "succeeded":
+                state = {"failed": f"failed: {job.error}", "cancelled": "was cancelled"}
+                raise JobError(f"job {self.id} {state.get(job.status, f'is still {job.status}; wait for it first')}")
+            if kind and job.kind != kind:
+                raise InputError(f"job {self.id} is a {job.kind} job, not a {kind} job")
+            yield connection, job
+
+    def page(self, after: int = 0, limit: int = 100, **filters: Any) -> Page:
+        """Results of a finished job, from the input row after `after`. Filters: id, metric, min, max, cluster, only."""
+        if limit < 1:
+            raise InputError("limit must be at least 1")
+        with self._finished() as (connection, job):
+            return results.page(connection, job, _filters(filters), after, limit)
+
+    def pages(self, **filters: Any) -> Iterator[list[dict[str, Any]]]:
+        """All results of a finished job, in pages that are sized to keep memory flat."""
+        after: int | None = 0
+        limit = 50
+        while after is not None:
+            rows, after = self.page(after, limit, **filters)
+            yield rows
+            sample = rows[:: len(rows) // 20 + 1]
+            limit = max(min(8 * limit, _PAGE_CHARACTERS * len(sample) // (len(str(sample)) + 1), 20_000), 1)
+
+    def columns(self, **filters: Any) -> list[str]:
+        with self._finished() as (connection, job):
+            return results.columns(connection, job, _filters(filters))
+
+    def texts(self) -> list[str]:
+        """The input texts of a corpus job."""
+        with self._finished() as (connection, job):
+            return list(inputs.read_columns(connection, InputText, self.id, 1, job.row_count + 1, ["text"])[0])
+
+    def results(self, **filters: Any) -> Iterator[dict[str, Any]]:
+        """Wait for the job, and stream its rows in input order."""
+        return (row for rows in self.wait().pages(**filters) for row in rows)
+
+    def export(self, path: str | Path, **filters: Any) -> None:
+        """Wait for the job, and write its rows in the format that the file's ending names."""
+        with self.wait()._finished() as (_, job):
+            check_target(Path(path), job.layout["sources"])
+        write_file(Path(path), self.columns(**filters), self.pages(**filters))
+
+    def to_pandas(self, **filters: Any) -> Any:
+        import pandas
+
+        return pandas.DataFrame(list(self.results(**filters)), columns=self.columns(**filters))
+
+    def to_polars(self, **filters: Any) -> Any:
+        import polars
+
+        rows = list(self.results(**filters))
+        return polars.DataFrame({name: [row[name] for row in rows] for name in self.columns(**filters)}, strict=False)
+
+    def clusters(self, search: str | None = None, offset: int = 0, limit: int = 50) -> list[ClusterView]:
+        """A dedup job's clusters that have duplicates, least certain first."""
+        with self._finished("dedup") as (connection, job):
+            return clusters.least_certain(connection, job, search, offset, limit)
+
+    def spared(
+        self, search: str | None = None, verdict: str | None = None, offset: int = 0, limit: int = 50
+    ) -> list[SparedPair]:
+        """Near pairs that were kept apart, and why; closest first."""
+        with self._finished("dedup") as (connection, job):
+            return clusters.spared(connection, job, search, verdict, offset, limit) if job.row_count else []
+
+    def distance_counts(self, width: float = 0.05) -> dict[int, int]:
+        """How many rows were dropped at each distance: entry n covers up to n x width."""
+        with self._finished("dedup") as (connection, job):
+            return clusters.distance_counts(connection, job, width)
+
+    def recut(self, threshold: float) -> "Job":
+        """A new job with a stricter threshold, made from this one's stored matches."""
+        job_id, dispatch = new_job_id(), self._client.dispatch
+        with self._finished("dedup") as (_, job):
+            runner = dispatch.prepare(job.model).get("runner")
+        reuse.recut(self._database, self.id, threshold, job_id, runner=runner)
+        return Job(self._client, job_id, announced=dispatch.announce())
+
+    def not_a_duplicate(self, row: int) -> None:
+        """Keep the dropped row with this number (from 1) after all."""
+        with self._finished("dedup", write=True) as (connection, job):
+            reviews.not_a_duplicate(connection, job, row)
+
+    def keep_instead(self, row: int) -> None:
+        """Keep this dropped row in place of its cluster's kept row."""
+        with self._finished("dedup", write=True) as (connection, job):
+            reviews.keep_instead(connection, job, row)
+
+    def labels(self) -> list[dict[str, Any]]:
+        """Those two kinds of decision as labelled pairs, for `Client.calibrate`."""
+        with self._finished("dedup") as (connection, job):
+            return reviews.labelled_pairs(connection, job)
+
+
+def _filters(given: dict[str, Any]) -> Filters:
+    if unknown := given.keys() - Filters.__dataclass_fields__.keys():
+        raise InputError(f"unknown filter {unknown.pop()!r}; choose from {', '.join(Filters.__dataclass_fields__)}")
+    if given.get("only") not in (None, "kept", "dropped"):
+        raise InputError("only must be 'kept' or 'dropped'")
+    if given.get("id") is not None:
+        given["id"] = storable(str(given["id"]))
+    return Filters(**given)

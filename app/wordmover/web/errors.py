@@ -1,0 +1,70 @@
+"""Every error is JSON with the cause, and the field that it concerns if there is one."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+from wordmover_db.database import DatabaseUnavailable
+from wordmover_engine.errors import InputError, JobError, NotFound, WordmoverError
+from wordmover_tasks.rows import storable
+
+_STATUSES = {NotFound: 404, JobError: 409, DatabaseUnavailable: 503}
+
+
+class Problem(BaseModel):
+    error: str
+    field: str | None = None
+
+
+DOCUMENTED: dict[int | str, dict[str, Any]] = {
+    status: {"model": Problem, "description": description}
+    for status, description in {
+        400: "The body cannot be parsed",
+        401: "The token is missing or wrong",
+        403: "Foreign Host or Origin",
+        404: "No such job",
+        409: "The job has no results",
+        413: "The body is past the limit",
+        422: "A field or a row cannot be used",
+        503: "The database is unavailable",
+    }.items()
+}
+
+
+def error_response(
+    status: int, error: str, field: str | None = None, headers: Mapping[str, str] | None = None
+) -> JSONResponse:
+    return JSONResponse({"error": storable(error), "field": field and storable(field)}, status, headers)
+
+
+@contextmanager
+def concerning(field: str) -> Iterator[None]:
+    """Bad input that names no field of its own is about this one."""
+    try:
+        yield
+    except InputError as error:
+        error.field = error.field or field
+        raise
+
+
+def install(app: FastAPI) -> None:
+    @app.exception_handler(WordmoverError)
+    def ours(_request: Request, error: WordmoverError) -> JSONResponse:
+        return error_response(_STATUSES.get(type(error), 422), str(error), error.field)
+
+    @app.exception_handler(RequestValidationError)
+    def invalid(_request: Request, error: RequestValidationError) -> JSONResponse:
+        problem = error.errors()[0]
+        place = [str(part)[:60] for part in problem["loc"] if "[" not in str(part)]
+        field = ".".join(place[1:] if problem["type"] != "json_invalid" else ()) or place[0]
+        return error_response(422, f"{field}: {problem['msg'].removeprefix('Value error, ')}", field)
+
+    @app.exception_handler(HTTPException)
+    def refused(_request: Request, error: HTTPException) -> JSONResponse:
+        return error_response(error.status_code, error.detail, headers=error.headers)
