@@ -29,6 +29,8 @@ from wordmover_engine.verdict.alignment import Alignment
 from wordmover_engine.verdict.judge import Judge
 from wordmover_tasks.settings import Settings
 
+EVERYDAY, EVERYDAY_WEIGHT = "stsb-train", 0.05
+
 
 def labelled_sets(data: Path) -> dict[str, list[Pair]]:
     sets = {}
@@ -39,6 +41,9 @@ def labelled_sets(data: Path) -> dict[str, list[Pair]]:
         sets[f"labels/{language}"] = [
             Pair(text_of[row["id_a"]], text_of[row["id_b"]], float(row["label"])) for row in more
         ]
+    # Short everyday sentences, so that the scorer does not learn news titles alone. Unclear scores are left out.
+    scored = [pair for language in ("zh", "en") for pair in read_pairs(data, f"stsb-{language}-train")]
+    sets[EVERYDAY] = [pair._replace(label=float(pair.label > 4)) for pair in scored if not 3.2 < pair.label < 4.4]
     return sets
 
 
@@ -46,9 +51,7 @@ def count_siblings(data: Path, context: Context) -> Counter[str]:
     """By the weights in force. They hardly move the counts, so a second fit changes next to nothing."""
     siblings: Counter[str] = Counter()
     for language in ("zh", "en"):
-        corpus = Corpus(
-            prepare(read_texts(data, f"{language}-titles"), context), Settled.all_kept(0), Rule(), context
-        )
+        corpus = Corpus(prepare(read_texts(data, f"{language}-titles"), context), Settled.all_kept(0), Rule(), context)
         matches = judged(corpus, *near_pairs(corpus, np.arange(len(corpus.first_rows)))[:3])
         counts = sibling_counts(matches, corpus.rule.sibling_radius(corpus.spread))
         siblings.update({corpus.batch.texts[text]: count for text, count in counts.items()})
@@ -74,6 +77,7 @@ def main() -> None:
     judge = Judge(texts, tokens, bags.vectors, model, "all")
     examined = [judge.examine(a, a + 1) for a in left.tolist()]
     scored = np.array([isinstance(pair, Alignment) for pair in examined])
+    fitting = {"sample_weight": np.where(source == EVERYDAY, EVERYDAY_WEIGHT, 1.0)[scored]}
     features = [
         scorer.features(alignment, max(siblings[pair.text_a], siblings[pair.text_b]))
         for alignment, pair in zip(examined, pairs, strict=True)
@@ -81,21 +85,21 @@ def main() -> None:
     ]
     matrix = np.array([list(row.values()) for row in features], float)
 
-    regression = LogisticRegression(C=3, fit_intercept=False, max_iter=1000)
+    regression = LogisticRegression(C=2, fit_intercept=False, max_iter=1000)
     folds = KFold(10, shuffle=True, random_state=0)
     confidence = np.zeros(len(pairs))
     confidence[scored] = cross_val_predict(
-        regression, matrix, labels[scored], cv=folds, method="predict_proba"
+        regression, matrix, labels[scored], cv=folds, method="predict_proba", params=fitting
     )[:, 1]
     confidence[distances > DEFAULT_THRESHOLDS["wmd"]] = 0
     for cutoff in sorted({0.6, 0.7, 0.8, scorer.CUTOFF}):
         print(f"cut-off {cutoff}", end="")
-        for name in sets:
+        for name in list(sets)[:-1]:
             truth, merged = labels[source == name] == 1, confidence[source == name] >= cutoff
             print(f"   {name} P {truth[merged].mean():.3f} R {merged[truth].mean():.3f}", end="")
         print()
 
-    fitted = regression.fit(matrix, labels[scored]).coef_[0].round(2).tolist()
+    fitted = regression.fit(matrix, labels[scored], **fitting).coef_[0].round(2).tolist()
     weights = json.dumps(dict(zip(features[0], fitted, strict=True)), indent=2)
     print(weights)
     if options.write:

@@ -1,0 +1,134 @@
+"""Timing commands and calls, and installations to time them on."""
+
+import json
+import os
+import subprocess
+import tempfile
+import threading
+import time
+from contextlib import ExitStack, contextmanager, suppress
+from typing import NamedTuple
+
+import psutil
+
+from tests.rig.servers import ROOT, Postgres, Redis
+from tests.rig.site import Site
+from wordmover_engine.metrics.batch import Context
+from wordmover_engine.models.default import build_default
+from wordmover_engine.models.model import load_model
+from wordmover_tasks.settings import Settings
+
+
+class Measured(NamedTuple):
+    """`megabytes` is the peak of all processes involved, with shared pages counted once."""
+
+    seconds: float
+    megabytes: float
+
+    def __str__(self):
+        return f"{self.seconds:.3g} s, {self.megabytes:,.0f} MB"
+
+
+def default_context():
+    store = Settings.from_environment().models
+    return Context(load_model(store, build_default(store)))
+
+
+def _memory(roots):
+    total = 0
+    for root in roots:
+        with suppress(psutil.Error):
+            for process in (psutil.Process(root), *psutil.Process(root).children(recursive=True)):
+                with suppress(psutil.Error):
+                    total += process.memory_full_info().pss
+    return total / 2**20
+
+
+def measure(call, roots=None):
+    """Times `call`, and samples the memory of the process trees in `roots`, which `call` may extend."""
+    roots, done, peak = [os.getpid()] if roots is None else roots, threading.Event(), [0.0]
+
+    def sample():
+        pause = 0.05
+        while not done.wait(pause):
+            peak[0], pause = max(peak[0], _memory(roots)), min(1.3 * pause, 1.0)
+
+    threading.Thread(target=sample, daemon=True).start()
+    started = time.perf_counter()
+    call()
+    seconds = time.perf_counter() - started
+    done.set()
+    return Measured(seconds, max(peak[0], _memory(roots)))
+
+
+def command(*arguments, site=None, repeat=1):
+    """From process start to exit; with `repeat`, the median. A site's workers count towards the memory."""
+
+    def once():
+        roots = [process.popen.pid for process in site.processes] if site else []
+
+        def run():
+            process = subprocess.Popen(
+                list(map(str, arguments)),
+                env=site and site.environment,
+                cwd=ROOT,
+                stdout=subprocess.DEVNULL,
+                stderr=errors,
+            )
+            roots.append(process.pid)
+            if process.wait():
+                errors.seek(0)
+                raise RuntimeError(errors.read().decode()[-2000:])
+
+        with tempfile.TemporaryFile() as errors:
+            return measure(run, roots)
+
+    return sorted(once() for _ in range(repeat))[repeat // 2]
+
+
+def best_of(call, repeat=3):
+    """The seconds that a call in this process takes at best."""
+    times = []
+    for _ in range(repeat):
+        started = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+@contextmanager
+def installation(workers=(), database="postgresql"):
+    """Embedded on SQLite, or with a Celery worker for each number of processes in `workers`."""
+    with ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        broker = stack.enter_context(Redis()).url if workers else ""
+        url = stack.enter_context(Postgres()).new_database() if workers and database == "postgresql" else None
+        site = stack.enter_context(Site(folder, url, broker))
+        site.run("models", "prepare")
+        for processes in workers:
+            site.worker(processes)
+        yield site
+
+
+def write_jsonl(path, rows):
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    return path
+
+
+def pair_rows(pairs):
+    return ({"text_a": pair[0], "text_b": pair[1]} for pair in pairs)
+
+
+def row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def run_parts(parts, arguments):
+    """Runs the functions that the command line names, or all."""
+    arguments.add_argument("parts", nargs="*", help=f"any of: {', '.join(part.__name__ for part in parts)}")
+    options = arguments.parse_args()
+    for part in parts:
+        if not options.parts or part.__name__ in options.parts:
+            print(f"\n{part.__name__}: {part.__doc__}", flush=True)
+            part(options.data.resolve())

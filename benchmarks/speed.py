@@ -1,0 +1,91 @@
+"""Whole commands against peers' scripts, from process start to output file: work | ours | peer | ratio."""
+
+import json
+import sys
+from itertools import pairwise
+
+import jieba
+
+from benchmarks.data import parser, read_pairs, read_texts
+from benchmarks.harness import command, default_context, installation, pair_rows, row, run_parts, write_jsonl
+from benchmarks.peer_models import keyed_vectors, save_static_model
+from tests.rig.site import WORDMOVER
+from wordmover_engine.models.encoder import REPOSITORY
+
+
+def peer(name, *arguments, repeat=1):
+    return command(sys.executable, "-m", f"benchmarks.peers.{name}", *arguments, repeat=repeat)
+
+
+def report(work, ours, theirs):
+    row(work, ours, theirs, f"{theirs.seconds / ours.seconds:.2f}x")
+
+
+def dedup(data):
+    """against semhash and MinHash LSH"""
+    with installation() as site:
+        output, model = site.folder / "out.jsonl", save_static_model(default_context(), site.folder / "static")
+        for name in ("zh-titles", "en-articles", "zh-articles"):
+            corpus = data / "corpora" / f"{name}.jsonl.gz"
+            ours = command(*WORDMOVER, "dedup", corpus, "-o", output, site=site, repeat=3)
+            semhash = peer("semhash_dedup", corpus, output, model)
+            report(f"{name}; semhash", ours, semhash)
+            if name == "zh-titles":
+                report(f"{name}; jieba + datasketch", ours, peer("minhash_dedup", corpus, output))
+                exhaustive = command(*WORDMOVER, "dedup", corpus, "--exhaustive", "-o", output, site=site)
+                report(f"{name} --exhaustive; semhash", exhaustive, semhash)
+
+
+def _title_pairs(data, folder):
+    """200,000 pairs of neighbouring titles, and gensim's vectors for their words."""
+    titles = read_texts(data, "zh-titles")
+    words = {word for title in titles for word in jieba.cut(title)}
+    keyed_vectors(default_context(), words).save(str(folder / "vectors.kv"), sep_limit=0)
+    return write_jsonl(folder / "pairs.jsonl", pair_rows(pairwise(titles[:200_001]))), folder / "vectors.kv"
+
+
+def pairs(data):
+    """200,000 pairs through Redis, two worker processes and PostgreSQL, against scripts with no queue or database"""
+    with installation(workers=[2]) as site:
+        (file, vectors), output = _title_pairs(data, site.folder), site.folder / "out.jsonl"
+        ours = command(*WORDMOVER, "score", file, "-o", output, site=site, repeat=3)
+        report("wmd; jieba + gensim", ours, peer("gensim_pairs", file, output, vectors))
+        ours = command(*WORDMOVER, "score", file, "--metric", "tfidf_cosine", "-o", output, site=site, repeat=3)
+        report("tfidf_cosine; jieba + scikit-learn", ours, peer("sklearn_pairs", file, output))
+        texts = "苹果发布新款手机", "苹果推出智能手机"
+        ours = command(*WORDMOVER, "compare", *texts, repeat=5)
+        report("compare, cold; jieba + gensim", ours, peer("gensim_pairs", "--one", *texts, vectors, repeat=5))
+
+
+def encoder(data):
+    """bert_cosine on 3,000 pairs, embedded"""
+    with installation() as site:
+        chosen = read_pairs(data, "quora-dev")[:1500] + read_pairs(data, "bq-dev")[:1500]
+        file, outputs = (
+            write_jsonl(site.folder / "pairs.jsonl", pair_rows(chosen)),
+            [site.folder / f"{n}.jsonl" for n in "ab"],
+        )
+        ours = command(*WORDMOVER, "score", file, "--metric", "bert_cosine", "-o", outputs[0], site=site)
+        report("sentence-transformers", ours, peer("transformers_pairs", file, outputs[1], REPOSITORY))
+        values = ([json.loads(line)["bert_cosine"] for line in output.read_text().splitlines()] for output in outputs)
+        errors = sorted(abs(a - b) for a, b in zip(*values, strict=True) if a is not None)
+        print(f"Difference from float32: median {errors[len(errors) // 2]:.4f}, largest {errors[-1]:.4f}")
+
+
+def start_up(_data):
+    """against python -c 'import sqlalchemy, celery'; here a ratio of 0.5 is twice its time"""
+    with installation(workers=[1]) as site:
+        file = write_jsonl(site.folder / "pair.jsonl", pair_rows([("a", "b")]))
+        imports = command(sys.executable, "-c", "import sqlalchemy, celery", repeat=9)
+        for arguments in (["--help"], ["jobs", "list"], ["score", file, "--detach"]):
+            workers, site.processes = site.processes, []
+            report(
+                " ".join(filter(lambda part: part != file, arguments)),
+                command(*WORDMOVER, *arguments, site=site, repeat=9),
+                imports,
+            )
+            site.processes = workers
+
+
+if __name__ == "__main__":
+    run_parts([dedup, pairs, encoder, start_up], parser(__doc__))

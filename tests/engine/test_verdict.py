@@ -1,0 +1,94 @@
+import pytest
+
+from wordmover_engine.comparison import compare
+
+DUPLICATES = [
+    ("苹果发布新款iPhone 15 Pro Max", "苹果推出iPhone 15 Pro Max智能手机"),
+    ("明天上午九点在三楼开会", "明天上午九点在三楼开会吧"),
+    ("出售Pixel 8手机", "出售pixel8手机"),
+    ("公司招聘3名工程师", "公司招聘三名工程师"),
+    ("profit hits 1,000 dlrs", "profit hits 1000 dlrs"),
+    ("英雄联盟里哪个英雄最强", "英雄联盟里最强的是哪个英雄"),
+    ("reset my password", "please reset my password"),
+    ("这家店的服务很好", "这家店的服务非常好"),
+    ("这件商品不可以退货", "这件商品不可以退货的"),
+    ("the lift is not working today", "the lift isn't working today"),
+    ("怎么修改收货地址", "如何修改收货地址"),
+    ("怎么申请退款", "请问怎么申请退款呢"),
+    ("How do I cancel my order?", "How can I cancel my order?"),
+    ("北京到上海的高铁今日恢复运行", "北京到上海的高铁今天恢复运行"),
+    ("支付宝和微信有什么区别", "微信和支付宝有什么区别"),
+    ("Council approves 5 million for new park", "Council approves 5,000,000 for new park"),
+    ("今年全市新增就业3万人", "今年全市新增就业三万人"),
+    ("这个手机好不好用", "这个手机好用吗"),
+    ("flights from London to Paris", "flights to Paris from London"),
+]
+DIFFERENT = [
+    ("出售Pixel 8手机", "出售Pixel 9手机", "number"),
+    ("take 5 mg after dinner", "take 50 mg after dinner", "number"),
+    ("take 5 mg after dinner", "take 5 g after dinner", "number"),
+    ("第四章笔记", "第五章笔记", "number"),
+    ("Python 3.1 release notes", "Python 3.10 release notes", "number"),
+    ("今天最低气温5度", "今天最低气温-5度", "number"),
+    ("主队3-1战胜客队", "主队1-3战胜客队", "number"),
+    ("会议定于5月6日举行", "会议定于6月5日举行", "number"),
+    ("the shop is closed on Monday", "the shop is closed on Friday", "number"),
+    ("公司招聘一名工程师", "公司招聘两名工程师", "number"),
+    ("可以退货", "不可以退货", "negation"),
+    ("产品检验合格", "产品检验不合格", "negation"),
+    ("the lift is working", "the lift is not working", "negation"),
+    ("公司承认数据泄露", "公司否认数据泄露", "negation"),
+    ("这家店价格上涨了", "这家店价格下跌了", "opposite"),
+    ("how to enable dark mode", "how to disable dark mode", "opposite"),
+    ("this contract is legal in Texas", "this contract is illegal in Texas", "opposite"),
+    ("江西2010年成考录取分数线", "重庆2010年成考录取分数线", "name"),
+    ("Mayor praises Alice for the rescue", "Mayor praises Brenda for the rescue", "name"),
+    ("iPhone 15 review", "iPhone 15 Pro review", "name"),
+    ("维生素A有什么作用", "维生素C有什么作用", "name"),
+    ("北京到上海的机票", "上海到北京的机票", "roles"),
+    ("flights from London to Paris", "flights from Paris to London", "roles"),
+    ("Google acquired Fitbit", "Google acquired by Fitbit", "roles"),
+    ("鲫鱼怎么做才好吃又简单", "茄子怎么做才好吃又简单", "wording"),
+    ("how do I change my billing address", "how do I change my email address", "wording"),
+]
+
+REPORT = (
+    "The regional water authority said on Tuesday that repairs to the old Millbrook reservoir would begin in "
+    "spring and last {} months. Engineers found cracks along the eastern wall during a routine inspection in "
+    "2019, and the level has been kept 4 metres below normal since then. About 12,000 homes draw on the "
+    "reservoir, and 300 farms use its overflow. Officials expect no shortages, because a second pipeline "
+    "was finished in 2021 and can carry 90 percent of the usual supply. Residents may attend a public meeting "
+    "at the town hall, where the full plans will be on display."
+)
+EARNINGS = (
+    "Quarterly results: earnings per share {} cents against {} cents, net profit {} against {}, revenue {} against {}. "
+    "The figures for the year before include a gain from the sale of a unit and have been restated to reflect "
+    "discontinued operations, the company said in a statement issued after the market had closed."
+)
+
+
+def verdict(context, a, b):
+    return compare(a, b, ["wmd"], None, context).verdict
+
+
+@pytest.mark.parametrize(("a", "b"), DUPLICATES)
+def test_duplicates(context, a, b):
+    assert verdict(context, a, b).kind == verdict(context, b, a).kind == "duplicate"
+
+
+@pytest.mark.parametrize(("a", "b", "kind"), DIFFERENT)
+def test_different_things(context, a, b, kind):
+    assert verdict(context, a, b).kind == verdict(context, b, a).kind == kind
+
+
+def test_the_reason_names_the_words_that_decided(context):
+    assert verdict(context, "take 5 mg daily", "take 50 mg daily").reason == "different numbers: 5 / 50"
+    assert verdict(context, "reset my password", "please reset my password").reason == "adds: please"
+
+
+def test_a_reprint_may_correct_a_number_but_two_tables_differ(context):
+    assert verdict(context, REPORT.format(18), REPORT.format(19)).duplicate
+    assert (
+        verdict(context, EARNINGS.format(12, 10, 340, 300, 910, 850), EARNINGS.format(7, 10, 120, 90, 400, 380)).kind
+        == "number"
+    )

@@ -1,0 +1,129 @@
+"""Throwaway Redis and PostgreSQL servers."""
+
+import os
+import secrets
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psycopg
+import redis
+
+ROOT = Path(__file__).parents[2]
+
+
+def find_program(name):
+    folders = [os.environ["PATH"], ROOT / ".servers" / "bin", *sorted(Path("/usr/lib/postgresql").glob("*/bin"))[::-1]]
+    return shutil.which(name, path=os.pathsep.join(map(str, folders)))
+
+
+def free_port():
+    """Below the range that the system hands to clients, so it stays free while its server restarts."""
+    while True:
+        port = 20_000 + secrets.randbelow(12_000)
+        with suppress(OSError), socket.socket() as probe:
+            probe.bind(("127.0.0.1", port))
+            return port
+
+
+def until(condition, seconds=60, ignoring=()):
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(*ignoring):
+            if value := condition():
+                return value
+        time.sleep(0.01)
+    raise TimeoutError(f"still waiting after {seconds} s")
+
+
+class _Server:
+    stop_signal = signal.SIGKILL
+
+    def __init__(self):
+        self.folder, self.port = Path(tempfile.mkdtemp(prefix="wordmover-")), free_port()
+
+    def kill(self):
+        self.process.send_signal(self.stop_signal)
+        self.process.wait()
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_error):
+        self.kill()
+        shutil.rmtree(self.folder)
+
+
+class Redis(_Server):
+    password = "hunter2-redis"
+
+    @property
+    def url(self):
+        return f"redis://:{self.password}@127.0.0.1:{self.port}/0"
+
+    def start(self):
+        options = [
+            "--bind",
+            "127.0.0.1",
+            "--port",
+            str(self.port),
+            "--dir",
+            self.folder,
+            "--requirepass",
+            self.password,
+        ]
+        durable = ["--appendonly", "yes", "--maxmemory-policy", "noeviction", "--save", ""]
+        self.process = subprocess.Popen([find_program("redis-server"), *options, *durable], stdout=subprocess.DEVNULL)
+        self.connection = redis.Redis.from_url(self.url, socket_timeout=5)
+        until(self.connection.ping, ignoring=[redis.RedisError])
+
+
+class Postgres(_Server):
+    password = "hunter2-postgres"
+    # An immediate shutdown, which leaves the data as a crash would.
+    stop_signal = signal.SIGQUIT
+
+    def __init__(self):
+        super().__init__()
+        # PostgreSQL refuses to run as root.
+        self._as = {"user": "nobody", "cwd": self.folder} if os.geteuid() == 0 else {}
+        if self._as:
+            shutil.chown(self.folder, "nobody")
+        (self.folder / "password").write_text(self.password)
+        options = [
+            "-U",
+            "wordmover",
+            "--pwfile",
+            self.folder / "password",
+            "-A",
+            "scram-sha-256",
+            "-E",
+            "UTF8",
+            "--locale=C",
+        ]
+        command = [find_program("initdb"), "-D", self.folder / "data", "--no-sync", *options]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **self._as)
+
+    def url(self, database="postgres"):
+        return f"postgresql://wordmover:{self.password}@127.0.0.1:{self.port}/{database}"
+
+    def start(self):
+        program = Path(find_program("initdb")).resolve().with_name("postgres")
+        options = ["-D", self.folder / "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", self.folder]
+        self.process = subprocess.Popen([program, *options], stderr=subprocess.DEVNULL, **self._as)
+        until(lambda: self.execute("SELECT 1") or True, ignoring=[psycopg.OperationalError])
+
+    def execute(self, statement):
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(statement)
+
+    def new_database(self):
+        name = f"test_{secrets.token_hex(4)}"
+        self.execute(f"CREATE DATABASE {name}")
+        return self.url(name)

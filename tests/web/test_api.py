@@ -1,0 +1,118 @@
+import socket
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.rig import samples
+from tests.rig.site import Site
+
+TOKEN = "a-long-enough-secret"
+
+
+def finished(http, response):
+    assert response.status_code == 202, response.text
+    address = response.headers["Location"]
+    assert http.get(address, params={"wait": 30}).json()["status"] == "succeeded"
+    return address
+
+
+def test_a_job_is_submitted_paged_exported_and_deleted(http, client):
+    pairs = samples.pairs(25)
+    body, key = {"rows": pairs, "options": {"metrics": ["wmd", "tf_cosine"]}}, {"Idempotency-Key": "once"}
+    job = finished(http, http.post("/v1/score", json=body, headers=key))
+    assert http.post("/v1/score", json=body, headers=key).headers["Location"] == job
+    first = http.get(f"{job}/results", params={"limit": 20}).json()
+    second = http.get(f"{job}/results", params={"after": first["next"]}).json()
+    assert (first["rows"] + second["rows"], second["next"]) == (
+        list(client.score(pairs, **body["options"]).results()),
+        None,
+    )
+    assert http.get(f"{job}/export", params={"format": "csv", "id": "3"}).text.splitlines()[1].startswith("3,")
+    assert http.delete(job).status_code == 204
+    assert http.get(job).status_code == 404
+
+
+def test_an_upload_is_read_as_a_file_is(http):
+    upload = {"file": ("../新闻.csv", "编号;标题\n007;图书馆周末开放\n8;图书馆周末开放\n".encode("gb18030"))}
+    job = finished(http, http.post("/v1/uploads", files=upload, data={"options": '{"keep": "longest"}'}))
+    assert [(cluster["kept_id"], cluster["size"]) for cluster in http.get(f"{job}/clusters").json()] == [("007", 2)]
+    assert http.get(f"{job}/export", params={"only": "dropped"}).json() == {"编号": "8", "标题": "图书馆周末开放"}
+
+
+def test_one_pair_health_and_metrics(http):
+    assert http.post("/v1/compare", json={"text_a": "refund", "text_b": "refund refund"}).json()["scores"] == {"wmd": 0}
+    assert http.get("/health").json()["ok"]
+    assert "wordmover_up 1.0" in http.get("/metrics").text
+
+
+def test_a_server_with_a_broker_hands_jobs_to_workers(queued):
+    http = queued.serve()
+    job = finished(
+        http, http.post("/v1/search", json={"rows": ["早安"], "reference": ["谢谢", "早安"], "options": {"k": 1}})
+    )
+    assert http.get(f"{job}/results").json()["rows"] == [{"query_id": "1", "rank": 1, "id": "2", "distance": 0}]
+
+
+@pytest.mark.parametrize(
+    ("body", "field"),
+    [
+        ({"rows": ["a"], "options": {"threshold": 9}}, "options.threshold"),
+        ({"rows": ["a"], "options": {"model": "absent"}}, "options.model"),
+        ({"rows": ["a"], "options": {"user_dict": "words.txt"}}, "options.user_dict"),
+        ({"rows": "corpus.csv"}, "rows"),
+        ({"rows": [["x", "a"], ["x", "b"]]}, "rows"),
+    ],
+)
+def test_an_error_names_its_field_and_no_field_takes_a_path(http, body, field):
+    response = http.post("/v1/dedup", json=body)
+    assert (response.status_code, response.json()["field"]) == (422, field)
+
+
+@pytest.mark.parametrize(
+    "headers", [{"Host": "rebound.example"}, {"Origin": "http://other.example"}, {"Origin": "null"}]
+)
+def test_foreign_hosts_and_origins_are_refused(http, headers):
+    assert http.post("/v1/dedup", json={"rows": []}, headers=headers).status_code == 403
+
+
+def test_a_body_past_the_limit_gets_413_without_being_sent(http):
+    with socket.create_connection((http.base_url.host, http.base_url.port), timeout=10) as connection:
+        connection.sendall(b"POST /v1/uploads HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99999999999\r\n\r\n")
+        assert connection.recv(12) == b"HTTP/1.1 413"
+    undeclared = (b" " * 2**20 for _ in range(65))
+    assert http.post("/v1/dedup", content=undeclared, headers={"Content-Type": "application/json"}).status_code == 413
+
+
+def test_a_token_is_required_off_loopback_and_then_checked(tmp_path):
+    with Site(tmp_path) as site:
+        assert "WORDMOVER_TOKEN" in site.run("serve", "--host", "0.0.0.0", status=2).stderr
+        http = site.serve(WORDMOVER_TOKEN=TOKEN)
+        assert [
+            http.get("/v1/jobs", headers={"Authorization": f"Bearer {token}"}).status_code for token in (TOKEN, "wrong")
+        ] == [200, 401]
+        assert [http.get("/", auth=auth).status_code for auth in (("", TOKEN), None)] == [200, 401]
+
+
+def test_schemathesis_finds_no_crash_and_no_undocumented_answer(served):
+    finished(served.http, served.http.post("/v1/dedup", json={"rows": samples.titles(30)}))
+    checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+    options = [
+        "--checks",
+        checks,
+        "--max-examples",
+        "12",
+        "--seed",
+        "1",
+        "--phases",
+        "fuzzing",
+        "--generation-database",
+        "none",
+    ]
+    run = served.start(
+        "run",
+        f"{served.http.base_url}/openapi.json",
+        *options,
+        program=[Path(sys.executable).with_name("schemathesis")],
+    )
+    assert run.popen.wait(240) == 0, run.log.read_text()
