@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -147,9 +148,13 @@ def insert_rows(connection: Connection, model: type[Base], rows: Sequence[tuple[
     """Insert tuples in the table's column order, at the driver's full speed."""
     if not rows:
         return
-    table = model.__tablename__
+    names = [f'"{column.name}"' for column in model.__table__.columns]
+    # Binding None is SQLite's slowest case by far, so columns that hold nothing else are left out.
+    used = [at for at, cell in enumerate(rows[0]) if cell is not None or any(row[at] is not None for row in rows)]
+    table = f"{model.__tablename__} ({','.join(names[at] for at in used)})"
+    rows = list(map(itemgetter(*used), rows)) if len(used) < len(names) else rows
     if connection.dialect.name == "sqlite":
-        connection.exec_driver_sql(f"INSERT INTO {table} VALUES ({','.join('?' * len(rows[0]))})", list(rows))
+        connection.exec_driver_sql(f"INSERT INTO {table} VALUES ({','.join('?' * len(used))})", list(rows))
         return
     import psycopg
 

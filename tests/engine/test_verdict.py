@@ -20,7 +20,8 @@ DUPLICATES = [
     ("支付宝和微信有什么区别", "微信和支付宝有什么区别"),
     ("Council approves 5 million for new park", "Council approves 5,000,000 for new park"),
     ("今年全市新增就业3万人", "今年全市新增就业三万人"),
-    ("这个手机好不好用", "这个手机好用吗"),
+    ("这个手机好不好", "这个手机好吗"),
+    ("明天能不能退货", "明天能退货吗"),
     ("flights from London to Paris", "flights to Paris from London"),
 ]
 DIFFERENT = [

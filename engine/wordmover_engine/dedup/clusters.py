@@ -98,7 +98,7 @@ class _Clustering:
             self._joinable[text] = True
         elif self._must_check(text, home.kept):
             self._members[home.kept].append(text)
-            self._member_words[home.kept] |= self._corpus.judge.reading(text).stems
+            self._member_words[home.kept] |= self._corpus.judge.stems(text)
 
     def _slot(self, time: float) -> int:
         return int(time // self._window) if self._window else 0
@@ -135,7 +135,7 @@ class _Clustering:
         if self._corpus.rule.against or not self._corpus.rule.guards:
             return False
         small = len(self._members.get(kept, ())) < _SMALL_CLUSTER
-        return small or not self._corpus.judge.reading(text).stems <= self._member_words[kept]
+        return small or not self._corpus.judge.stems(text) <= self._member_words[kept]
 
     def _conflicts_with_members(self, text: int, kept: int) -> bool:
         """Keeps a vague title from swallowing its specific siblings."""

@@ -107,18 +107,20 @@ def _cut_as_written(text: str, folded: str, cut: Cut) -> list[str]:
 
 def _words_of(tokens: list[str], settings: TextSettings, knows: Knows | None) -> list[str]:
     """The word that each distinct token stands for, or "" if it is dropped."""
-    folded = tokens if knows is None else list(map(fold, tokens))
-    words = [token if token.isalnum() else _without_punctuation(token) for token in folded]
-    if knows is not None:
+    if knows is None:
+        words = [token if token.isalnum() else _without_punctuation(token) for token in tokens]
+    else:
         # Whoever cut the text at spaces chose its tokens, punctuation included.
         precut = settings.segmenter == "whitespace"
         words = [
-            token if known and (word or precut) else word
-            for token, word, known in zip(tokens, words, knows(tokens).tolist(), strict=True)
+            token
+            if known and (precut or token.isalnum() or _without_punctuation(token))
+            else _without_punctuation(fold(token))
+            for token, known in zip(tokens, knows(tokens).tolist(), strict=True)
         ]
     if settings.stopwords:
         stopwords = {word for word in map(fold, settings.stopwords) if not is_negation(word)}
-        words = ["" if plain in stopwords else word for plain, word in zip(folded, words, strict=True)]
+        words = ["" if (fold(word) if knows else word) in stopwords else word for word in words]
     return words
 
 

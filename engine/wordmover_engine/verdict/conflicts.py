@@ -1,11 +1,10 @@
 """Differences that make two texts say different things, however close their distance."""
 
 from collections import Counter
-from collections.abc import Iterable
 from itertools import product
 
 from wordmover_engine.verdict import lexicon
-from wordmover_engine.verdict.alignment import Alignment, Conflict, Leftover, same_place
+from wordmover_engine.verdict.alignment import Alignment, Conflict, Leftover, same_place, spellings
 from wordmover_engine.verdict.numbers import Number
 from wordmover_engine.verdict.reading import Reading
 from wordmover_engine.verdict.roles import swapped_roles
@@ -57,15 +56,11 @@ def _unmatched(numbers: list[Number], values: list[str]) -> list[str]:
 def word_conflict(pair: Alignment, words: int) -> Conflict | None:
     if words >= LONG_TEXT_WORDS:
         return _long_text_conflict(pair, words)
-    return _negation(pair) or _opposite(pair) or _name(pair) or swapped_roles(pair)
-
-
-def _texts(leftovers: Iterable[Leftover]) -> list[str]:
-    return list(dict.fromkeys(left.word.text for left in leftovers))
+    return _name(pair) or _negation(pair) or _opposite(pair) or swapped_roles(pair)
 
 
 def _long_text_conflict(pair: Alignment, words: int) -> Conflict | None:
-    names = [_texts(left for left in side if left.word.name) for side in pair.new]
+    names = [spellings(left for left in side if left.word.name) for side in pair.new]
     known = min(len({word.text for word in text.words if word.name}) for text in (pair.a, pair.b))
     if min(map(len, names)) > slips_allowed(words, known):
         return Conflict("name", *names)
@@ -82,9 +77,6 @@ def _negations(text: Reading, other: Reading, mine: list[Leftover], theirs: list
         if not word.negation:
             continue
         following = text.words[position + 1 : position + 3]
-        echoed = position and following and following[0].text[0] == text.words[position - 1].text[0]
-        if echoed and word.text in ("不", "没"):  # 好不好 asks
-            continue
         scope = next((later.stem for later in following if later.stem in other.stems), "")
         here = [left for left in mine if left.position == position]
         if here and not scope and not any(same_place(here[0], left) for left in theirs):
@@ -96,6 +88,8 @@ def _negations(text: Reading, other: Reading, mine: list[Leftover], theirs: list
 
 
 def _negation(pair: Alignment) -> Conflict | None:
+    if not (pair.a.negated or pair.b.negated):
+        return None
     first = _negations(pair.a, pair.b, *pair.unshared)
     second = _negations(pair.b, pair.a, *pair.unshared[::-1])
     scopes = [sorted(scope for _, scope in side) for side in (first, second)]
@@ -106,23 +100,23 @@ def _negation(pair: Alignment) -> Conflict | None:
 
 
 def _opposite(pair: Alignment) -> Conflict | None:
-    for x, y in product(*pair.unshared):
-        shorter, longer = sorted((x.word.stem, y.word.stem), key=len)
-        prefixed = longer.endswith(shorter) and longer[: -len(shorter)] in lexicon.OPPOSING_PREFIXES
+    first, second = pair.unshared
+    for x, y in product(*([left for left in side if left.word.on_a_scale] for side in pair.unshared)):
         close = same_place(x, y)
-        if prefixed or (
-            (close or min(x.word.weight, y.word.weight) > _CONTENT_WEIGHT)
-            and lexicon.are_opposed(x.word.stem, y.word.stem, by_characters=close)
-        ):
+        weighty = min(x.word.weight, y.word.weight) > _CONTENT_WEIGHT
+        if (close or weighty) and lexicon.are_opposed(x.word.stem, y.word.stem, by_characters=close):
+            return Conflict("opposite", [x.word.text], [y.word.text])
+    for x, y in product(first, second) if any(left.word.opposes for left in first + second) else ():
+        if y.word.stem in x.word.opposes or x.word.stem in y.word.opposes:
             return Conflict("opposite", [x.word.text], [y.word.text])
     return None
 
 
 def _name(pair: Alignment) -> Conflict | None:
-    names = [_texts(left for left in side if left.word.name) for side in pair.new]
-    editions = [[text for text in _texts(side) if text in lexicon.EDITIONS] for side in pair.new]
-    if all(names):
-        return Conflict("name", *names)
-    if any(editions) and (pair.a.numbers or not pair.a.folded.isascii()):
-        return Conflict("name", *editions)
+    first, second = pair.new
+    if (names_a := [x for x in first if x.word.name]) and (names_b := [y for y in second if y.word.name]):
+        return Conflict("name", spellings(names_a), spellings(names_b))
+    if not lexicon.EDITIONS.isdisjoint(pair.a.stems ^ pair.b.stems) and (pair.a.numbers or not pair.a.folded.isascii()):
+        editions = [spellings(left for left in side if left.word.stem in lexicon.EDITIONS) for side in pair.new]
+        return Conflict("name", *editions) if any(editions) else None
     return None

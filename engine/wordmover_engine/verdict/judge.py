@@ -8,7 +8,7 @@ from wordmover_engine.arrays import Floats
 from wordmover_engine.models.model import Model
 from wordmover_engine.text.tokens import Tokens
 from wordmover_engine.verdict import scorer
-from wordmover_engine.verdict.alignment import Alignment, Conflict, Leftover
+from wordmover_engine.verdict.alignment import Alignment, Conflict, spellings
 from wordmover_engine.verdict.conflicts import LONG_TEXT_WORDS, number_conflict, word_conflict
 from wordmover_engine.verdict.reading import Reading, Vocabulary
 
@@ -56,20 +56,21 @@ def _quoted(words: list[str]) -> str:
     return " ".join(word[:40] for word in words[:_WORDS_QUOTED]) + (" …" if len(words) > _WORDS_QUOTED else "")
 
 
-def _spellings(side: list[Leftover]) -> list[str]:
-    return list(dict.fromkeys(left.word.text for left in side))
-
-
 class Judge:
     def __init__(self, texts: Sequence[str], tokens: Tokens, vectors: Floats, model: Model, guards: Guards) -> None:
         self._texts, self._tokens, self._vectors = texts, tokens, vectors
         self._spread, self._guards = model.spread, guards
         self._vocabulary = Vocabulary(tokens, model)
-        self.reading = lru_cache(maxsize=20_000)(self._read)
+        self._reading = lru_cache(maxsize=20_000)(self._read)
 
     def _read(self, text: int) -> Reading:
         rows = self._tokens.words[self._tokens.starts[text] : self._tokens.starts[text + 1]]
-        return Reading(self._texts[text], rows, self._vocabulary)
+        return Reading(self._texts[text], rows)
+
+    def stems(self, text: int) -> frozenset[str]:
+        reading = self._reading(text)
+        reading.read_words(self._vocabulary)
+        return reading.stems
 
     def verdict(self, a: int, b: int, siblings: int = 0, cutoff: float = scorer.CUTOFF) -> Verdict:
         pair = self.examine(a, b)
@@ -80,14 +81,16 @@ class Judge:
         if self._guards == "paraphrase":
             cutoff = scorer.SIBLING_CUTOFF if pair.shared_share > _TEMPLATE_SHARE else 0.0
         if confidence < cutoff and self._guards != "none":
-            return Verdict("template" if siblings else "wording", confidence, *map(_spellings, pair.new))
-        return Verdict("duplicate", confidence, *map(_spellings, pair.unshared))
+            return Verdict("template" if siblings else "wording", confidence, *map(spellings, pair.new))
+        return Verdict("duplicate", confidence, *map(spellings, pair.unshared))
 
     def examine(self, a: int, b: int) -> Conflict | Alignment:
         """The pair's outright conflict if it has one, else its alignment."""
-        first, second = self.reading(a), self.reading(b)
+        first, second = self._reading(a), self._reading(b)
         guarded, length = self._guards != "none", min(first.length, second.length)
         if guarded and (conflict := number_conflict(first, second, length)):
             return conflict
+        first.read_words(self._vocabulary)
+        second.read_words(self._vocabulary)
         pair = Alignment(first, second, self._vectors, self._spread)
         return (guarded and word_conflict(pair, length)) or pair

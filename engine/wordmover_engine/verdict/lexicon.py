@@ -95,13 +95,12 @@ REVERSALS = word_set(
     否认 拒绝 拒 取消 撤销 撤回 停止 暂停 终止 中止 禁止 严禁 放弃 推迟 解除 失败 辟谣 难以 驳回 否决 叫停
     """
 )
-BARE_NEGATIONS = word_set("no not cannot dont doesnt cant 不 没 没有 未 不能 不可 无法 不了")
-OPPOSING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non", "de", "anti", "非", "反", "免")
+_OPPOSING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non", "de", "anti", "非", "反", "免")
 # Things joined by these may change places.
 SYMMETRIC = word_set("and or nor vs versus v with between 和 与 及 或 或者 还是 跟 同 以及 pk 相比 对阵")
 PASSIVES = word_set("by 被 遭 遭到")
 # Added to a product's name, these name another product.
-EDITIONS = word_set("pro max plus mini ultra lite air se xl xs")
+_EDITIONS = "pro max plus mini ultra lite air se xl xs"
 
 # Words that only colour a sentence, or tag it.
 FILLERS = word_set(
@@ -112,6 +111,7 @@ FILLERS = word_set(
     很 非常 真 真的 其实 到底 究竟 就 都 还 也 该 应该 图 组图
     """
 )
+SILENT = FILLERS | word_set("no not cannot dont doesnt cant 不 没 没有 未 不能 不可 无法 不了")
 # Everyday words that stand in for each other.
 _SYNONYMS = """
 发布 推出 公布 宣布|举行 举办 召开|表示 称 说|怎么 如何 怎样 咋|为什么 为何 为啥|哪里 哪儿 哪
@@ -140,6 +140,9 @@ def stem_of(word: str) -> str:
     return _STANDS_FOR.get(stem, stem)
 
 
+EDITIONS = frozenset(map(stem_of, _EDITIONS.split()))
+
+
 def _read_scales() -> dict[str, list[tuple[int, int]]]:
     values = defaultdict(list)
     for scale, line in enumerate(re.split(r"\n(?=\S)", _SCALES.strip())):
@@ -165,3 +168,14 @@ def are_opposed(first: str, second: str, by_characters: bool) -> bool:
     return bool(values) and any(
         values.get(scale, value) != value for scale, value in _scale_values(second, by_characters).items()
     )
+
+
+def is_on_a_scale(stem: str) -> bool:
+    return bool(_scale_values(stem, True))
+
+
+def without_opposing_prefix(stem: str) -> tuple[str, ...]:
+    """The stems that this one would be the opposite of: legal for illegal."""
+    if not stem.startswith(_OPPOSING_PREFIXES):
+        return ()
+    return tuple(stem[len(prefix) :] for prefix in _OPPOSING_PREFIXES if stem.startswith(prefix))

@@ -1,9 +1,8 @@
 """What the verdict knows of a word and of a text. Both are worked out only for texts in near pairs."""
 
 import re
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import NamedTuple
 
 from wordmover_engine import strings
 from wordmover_engine.arrays import Ints
@@ -28,7 +27,10 @@ _INNER_CAPITAL = re.compile(r"(?<=[^.!?:\"\s]) ?\b[A-Z][A-Za-z]*")
 _LOWER_CASE_WORD = re.compile(r"\b[a-z]{4,}")
 
 
-class Word(NamedTuple):
+@dataclass(slots=True)
+class Word:
+    """A `silent` word is no new content: a filler, or a number or negation, which are compared apart."""
+
     text: str
     stem: str
     row: int
@@ -37,6 +39,13 @@ class Word(NamedTuple):
     name: bool = False
     noun: bool = False
     negation: bool = False
+    silent: bool = field(init=False)
+    on_a_scale: bool = field(init=False)
+    opposes: tuple[str, ...] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.silent = self.numeric or self.text in lexicon.SILENT or self.text.endswith("n't")
+        self.on_a_scale, self.opposes = lexicon.is_on_a_scale(self.stem), lexicon.without_opposing_prefix(self.stem)
 
 
 class Vocabulary(dict[int, tuple[Word, ...]]):
@@ -73,34 +82,39 @@ class Vocabulary(dict[int, tuple[Word, ...]]):
         return (Word(text, lexicon.stem_of(text), row, weight, False, name, noun, negation and not name),)
 
 
+def _without_echoes(words: list[Word]) -> list[Word]:
+    """能不能 and 好不好 ask a question; their second half negates nothing."""
+    texts = ["", *(word.text for word in words), ""]
+    return [
+        word
+        for word, before, after in zip(words, texts, texts[2:], strict=False)
+        if not (word.negation and before and word.text[0] in "不没" and (word.text[1:] or after).startswith(before[0]))
+    ]
+
+
 class Reading:
-    def __init__(self, text: str, rows: Ints, vocabulary: Vocabulary) -> None:
-        self._text, self._rows, self._vocabulary = text, rows, vocabulary
-        self.length = len(rows)
+    """The numbers are read at once, since they settle many pairs; the words only after `read_words`."""
+
+    def __init__(self, text: str, rows: Ints) -> None:
+        self._text, self._rows, self.length = text, rows, len(rows)
         self.folded = fold(text)
         self.numbers: list[Number] = numbers_in(self.folded)
         self.values = sorted(number.value for number in self.numbers)
+        self._read = False
 
-    @cached_property
-    def words(self) -> list[Word]:
-        words = list(chain.from_iterable(map(self._vocabulary.__getitem__, self._rows.tolist())))
-        # Capitals mark names only in text that otherwise has lower case.
+    def read_words(self, vocabulary: Vocabulary) -> None:
+        if self._read:
+            return
+        words = list(chain.from_iterable(map(vocabulary.__getitem__, self._rows.tolist())))
+        words = _without_echoes(words) if "不" in self.folded or "没" in self.folded else words
+        # In Chinese a lone letter is a label, as in A股. Capitals mark names only among lower case.
+        marked = set() if self.folded.isascii() else {"a", "i", "s"}
         if _LOWER_CASE_WORD.search(self._text):
-            capitalised = {word.strip().lower() for word in _INNER_CAPITAL.findall(compose(self._text))} - {"i"}
-            if capitalised:
-                words = [w._replace(name=True, noun=True) if w.text in capitalised else w for w in words]
-        if not self.folded.isascii():  # In Chinese, a lone letter is a label: A股, C罗.
-            words = [w._replace(name=True) if w.text in ("a", "i", "s") else w for w in words]
-        return words
-
-    @cached_property
-    def stems(self) -> frozenset[str]:
-        return frozenset(word.stem for word in self.words)
-
-    @cached_property
-    def joined(self) -> str:
-        return "".join(word.text for word in self.words)
-
-    @cached_property
-    def weight(self) -> float:
-        return sum(word.weight for word in self.words) or 1.0
+            marked |= {word.strip().lower() for word in _INNER_CAPITAL.findall(compose(self._text))} - {"i"}
+        self.words = [replace(word, name=True, noun=True) if word.text in marked else word for word in words]
+        self.stem_list = [*(word.stem for word in words), "$"]
+        self.stems = frozenset(self.stem_list[:-1])
+        self.joined = "".join([word.text for word in words])
+        self.weight = sum([word.weight for word in words]) or 1.0
+        self.negated = any(word.negation for word in words)
+        self._read = True

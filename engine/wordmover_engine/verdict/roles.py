@@ -14,6 +14,10 @@ def swapped_roles(pair: Alignment) -> Conflict | None:
     """Two things change places, or keep them while the voice turns passive."""
     if conflict := _passive(pair.unshared[0], pair.a, pair.b) or _mirror(_passive(pair.unshared[1], pair.b, pair.a)):
         return conflict
+    if [stem for stem in pair.a.stem_list if stem in pair.b.stems] == [
+        stem for stem in pair.b.stem_list if stem in pair.a.stems
+    ]:
+        return None
     blocks = _shared_blocks(pair.a, pair.b)
     return _reversed_blocks(pair, blocks) or _traded_places(pair) if len(blocks) > 1 else None
 
@@ -85,7 +89,7 @@ def _is_thing(block: list[Word]) -> bool:
 
 
 def _passive(unshared: list[Leftover], text: Reading, other: Reading) -> Conflict | None:
-    stems = [word.stem for word in other.words]
+    stems = other.stem_list[:-1]
     for left in unshared:
         if left.word.text in lexicon.PASSIVES and left.after in stems and left.before in stems:
             verb, agent = text.words[left.position - 1], text.words[left.position + 1]

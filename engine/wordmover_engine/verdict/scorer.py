@@ -14,7 +14,7 @@ from wordmover_engine.verdict.reading import Reading, Word
 
 WEIGHTS: dict[str, float] = json.loads(files(__package__).joinpath("weights.json").read_text())
 
-CUTOFF = 0.7
+CUTOFF = 0.66
 # Below this, two texts plainly say different things: they are siblings, and never share a cluster.
 SIBLING_CUTOFF = 0.3
 
@@ -38,6 +38,10 @@ def _rarity(x: Word, y: Word) -> float:
     return min(x.weight, y.weight) / _TYPICAL_WEIGHT
 
 
+def _extends(word: Word, theirs: list[Leftover]) -> bool:
+    return len(word.text) > 2 and any(len(left.word.text) > 1 and left.word.text in word.text for left in theirs)
+
+
 def _in_quotes(side: list[Leftover], text: Reading) -> bool:
     quoted = " ".join(_QUOTED.findall(text.folded))
     return bool(quoted) and any(left.word.text in quoted for left in side)
@@ -46,15 +50,15 @@ def _in_quotes(side: list[Leftover], text: Reading) -> bool:
 def features(pair: Alignment, siblings: int) -> dict[str, float]:
     """`siblings` counts the texts near either one that say something else: the sign of a template."""
     two_sided = all(pair.new)
-    distances = pair.distances if two_sided else []
+    distances = pair.distances() if two_sided else []
     lesser, greater = sorted(
         (
             _unexplained(pair.new[0], distances) / pair.a.weight,
             _unexplained(pair.new[1], list(zip(*distances, strict=True))) / pair.b.weight,
         )
     )
-    replaced = pair.replacements if two_sided else []
-    facing = [(x, y) for side in (0, 1) for x in pair.new[side] for y in pair.unshared[1 - side]]
+    replaced = pair.replacements(distances)
+    facing = (pair.new[0], pair.unshared[1]), (pair.new[1], pair.unshared[0])
     shared = [word for word in pair.a.words if word.stem in pair.b.stems]
     any_new, latin, kin = any(pair.new), pair.a.folded.isascii(), math.log1p(siblings)
     return {
@@ -71,8 +75,10 @@ def features(pair: Alignment, siblings: int) -> dict[str, float]:
         "replaced_word_for_word": max((_rarity(x, y) for x, y, distance in replaced if distance > 0.7), default=0)
         * (len(pair.new[0]) == len(pair.new[1]) == 1),
         "replaced_noun": max((_rarity(x, y) for x, y, _ in replaced if x.noun and y.noun), default=0),
-        "replaced_by_number": any(y.word.numeric and same_place(x, y) for x, y in facing),
-        "noun_extended": any(x.word.noun and len(y.word.text) > 1 and y.word.text in x.word.text for x, y in facing),
+        "replaced_by_number": any(
+            same_place(x, y) for new, theirs in facing for y in theirs if y.word.numeric for x in new
+        ),
+        "noun_extended": any(_extends(x.word, theirs) for new, theirs in facing for x in new if x.word.noun),
         "new_name": any(left.word.name for side in pair.new for left in side),
         "new_in_quotes": _in_quotes(pair.new[0], pair.a) + _in_quotes(pair.new[1], pair.b),
         "series_heading": any_new and pair.a.folded.startswith("【") and pair.b.folded.startswith("【"),

@@ -37,7 +37,8 @@ def cluster(work: Work) -> Store:
         matches.revise(connection, job.id, revised)
         members = results.members()
         while chunk := list(islice(members, _ROWS_AT_ONCE)):
-            insert_rows(connection, Member, chunk)
+            for keep in (True, False):  # Apart, the kept rows go in without their empty columns.
+                insert_rows(connection, Member, [row for row in chunk if row[3] is keep])
         insert_rows(connection, Cluster, results.clusters())
         if job.collection:
             collections.extend(connection, job, run.base, job.row_count - len(run.resent), segments)
