@@ -61,11 +61,11 @@ def measure(call, roots=None):
     return Measured(seconds, max(peak[0], _memory(roots)))
 
 
-def command(*arguments, site=None, repeat=1):
-    """From process start to exit; with `repeat`, the median. A site's workers count towards the memory."""
+def command(*arguments, site=None, repeat=1, alone=False):
+    """From process start to exit; with `repeat`, the median. Unless `alone`, a site's workers count too."""
 
     def once():
-        roots = [process.popen.pid for process in site.processes] if site else []
+        roots = [process.popen.pid for process in site.processes] if site and not alone else []
 
         def run():
             process = subprocess.Popen(

@@ -78,13 +78,8 @@ def start_up(_data):
         file = write_jsonl(site.folder / "pair.jsonl", pair_rows([("a", "b")]))
         imports = command(sys.executable, "-c", "import sqlalchemy, celery", repeat=9)
         for arguments in (["--help"], ["jobs", "list"], ["score", file, "--detach"]):
-            workers, site.processes = site.processes, []
-            report(
-                " ".join(filter(lambda part: part != file, arguments)),
-                command(*WORDMOVER, *arguments, site=site, repeat=9),
-                imports,
-            )
-            site.processes = workers
+            ours = command(*WORDMOVER, *arguments, site=site, repeat=9, alone=True)
+            report(" ".join(part for part in arguments if part != file), ours, imports)
 
 
 if __name__ == "__main__":

@@ -93,3 +93,14 @@ def test_a_reprint_may_correct_a_number_but_two_tables_differ(context):
         verdict(context, EARNINGS.format(12, 10, 340, 300, 910, 850), EARNINGS.format(7, 10, 120, 90, 400, 380)).kind
         == "number"
     )
+
+
+def test_a_headline_that_conflicts_is_no_slip_and_a_cut_article_is_a_reprint(context):
+    body = REPORT.format(18)
+    assert verdict(context, f"Reservoir to close\n{body}", f"Reservoir to open\n{body}").kind == "opposite"
+    assert verdict(context, f"Reservoir to close\n{body}", f"Old reservoir closes\n{body[:400]}").duplicate
+
+
+def test_long_texts_with_the_same_words_in_other_phrases_differ(context):
+    words = REPORT.format(18).lower().replace(" no ", " ").split()
+    assert verdict(context, " ".join(words), " ".join(words[::2] + words[1::2])).kind == "wording"

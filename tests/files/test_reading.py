@@ -54,6 +54,8 @@ def read(tmp_path):
         ("unnamed", JSONL),
         ("a.jsonl", ("\n" + JSONL + '{"id": "", "text": null}\n').encode("utf-8-sig")),
         ("a.json", JSONL),
+        ("a.jsonl", json.dumps(RECORDS)),
+        ("a.csv", f"```csv\n{CLEAN}```\n"),
         ("a.json", json.dumps(RECORDS, indent=1)),
     ],
 )

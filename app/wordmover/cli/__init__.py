@@ -1,5 +1,6 @@
 """The command line: a thin layer over the Client."""
 
+import io
 import os
 import sys
 
@@ -27,6 +28,8 @@ for module in (pairs, submit, manage, models, service):
 def main() -> None:
     """Exits with 2 for bad input, 1 for any other error, and 130 when interrupted."""
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(cli.main(prog_name="wordmover", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:

@@ -23,7 +23,7 @@ def note(message: str) -> None:
 def echo_json(value: Any) -> None:
     from pydantic_core import to_json
 
-    click.echo(to_json(value, indent=2).decode())
+    click.echo(to_json(value, indent=2))
 
 
 def _width(text: str) -> int:

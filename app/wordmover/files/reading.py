@@ -23,6 +23,7 @@ FORMATS: tuple[Format, ...] = get_args(Format)
 
 _SUFFIXES: dict[str, Format] = {**{f".{name}": name for name in FORMATS}, ".ndjson": "jsonl", ".tab": "tsv"}
 _SIGNATURES: dict[bytes, Format] = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
+_ARRAY, _ARRAY_OF_OBJECTS = re.compile(r"\s*\["), re.compile(r"\s*\[\s*\{")
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _DICTIONARY_DETAILS = re.compile(r"(?<=[^\x00-\x7f])(\s+\d+)?(\s+[a-z]{1,3})?$|\s+\d+\s+[a-z]{1,3}$")
 
@@ -85,7 +86,7 @@ class DataFile:
         opened = partial(open_text, path, encoding)
         if kind in ("csv", "tsv"):
             return tables.records(delimited.rows(opened, wanted, kind == "tsv", encoding == "utf_8_sig"), wanted)
-        if kind == "json" and "".join(top).lstrip().startswith("["):
+        if kind != "txt" and (_ARRAY if kind == "json" else _ARRAY_OF_OBJECTS).match("".join(top)):
             with opened(whole=True) as text:
                 return filter(_has_content, json.load(text))
         return _lines(opened, _texts if kind == "txt" else _json_lines)

@@ -60,7 +60,7 @@ def records(rows: Iterable[Sequence[Any]], wanted: Sequence[str]) -> Iterator[di
                     "put quotes around a text that holds the separator"
                 )
             row = [*row, *[None] * len(names)]
-        if not all(map(is_blank, row)):
+        if not all(map(is_blank, row)) and row[0] != "```":  # The end of a table pasted from Markdown.
             record = dict(zip(names, row, strict=False))
             for name in unnamed:
                 if is_blank(record[name]):

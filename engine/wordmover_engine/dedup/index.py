@@ -13,7 +13,9 @@ from wordmover_engine.arrays import Array, Bools, Doubles, Floats, Ints, Keys, L
 from wordmover_engine.compiled import kernel, step
 
 # A text is crowded if it has more earlier texts than this that share most of its mass.
-CROWD = 256
+_CROWD = 1500
+# How far back a crowded text looks in each list.
+_RECENT = 256
 _CLOSE_SHARE = 0.6
 _SAMPLES_PER_LIST = 8
 _ROUNDING = 1e-5
@@ -94,7 +96,7 @@ class Index:
         return _candidates(self.bags, self.postings, self._scratch, queries, texts, before)
 
     def likeliest(self, queries: Ranked, query: int, postings: Postings, count: int) -> Ints:
-        """For a crowded query: the few texts that share most, from the last CROWD entries of each list."""
+        """For a crowded query: the few texts that share most, from the latest entries of each list."""
         return _likeliest(self.bags, postings, self._scratch, queries, query, count)
 
     @staticmethod
@@ -183,7 +185,7 @@ def _is_crowded(bags: Ranked, texts: Ints, first: int, stop: int, query_mass: Fl
             return False
     per_sample = (stop - first) / _SAMPLES_PER_LIST
     most = 2000 * (0.5 / share) ** 2  # A low share brings many candidates without any flood.
-    return (2 * close >= _SAMPLES_PER_LIST and close * per_sample > CROWD) or reaching * per_sample > most
+    return (2 * close >= _SAMPLES_PER_LIST and close * per_sample > _CROWD) or reaching * per_sample > most
 
 
 @step
@@ -216,7 +218,7 @@ def _candidates(
         found, share = 0, queries.shares[query]
         for entry in prefix:
             first, stop = _list_below(postings, queries.ranks[entry], before[position])
-            if stop - first > CROWD and _is_crowded(bags, postings.texts, first, stop, scratch.query_mass, share):
+            if stop - first > _CROWD and _is_crowded(bags, postings.texts, first, stop, scratch.query_mass, share):
                 crowded[position], found = True, 0
                 break
             found = _accumulate(postings, first, stop, queries.mass[entry], min(share, _EXTRA), scratch, found)
@@ -240,7 +242,7 @@ def _likeliest(bags: Ranked, postings: Postings, scratch: Scratch, queries: Rank
     for entry in range(queries.starts[query], queries.prefix_ends[query]):
         rank = queries.ranks[entry]
         if rank >= 0:
-            first, stop = max(postings.starts[rank], postings.ends[rank] - CROWD), postings.ends[rank]
+            first, stop = max(postings.starts[rank], postings.ends[rank] - _RECENT), postings.ends[rank]
             found = _accumulate(postings, first, stop, queries.mass[entry], _ROUNDING, scratch, found)
     _spread(queries, query, scratch.query_mass, 1.0)
     best, best_shared = np.full(count, -1, np.int32), np.full(count, queries.shares[query])

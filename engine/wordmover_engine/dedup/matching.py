@@ -7,10 +7,12 @@ import numpy as np
 from wordmover_engine.arrays import Bools, Doubles, Ints, Longs
 from wordmover_engine.dedup.corpus import Corpus
 from wordmover_engine.dedup.exhaustive import ExhaustiveIndex
-from wordmover_engine.dedup.index import CROWD
 from wordmover_engine.metrics.measures import space_of
 
 _QUERIES_AT_ONCE = 256
+# With more earlier texts than this within reach, or to be measured, a text is crowded.
+_MOST_NEAR = 300
+_MOST_CANDIDATES = 2000
 
 
 class Match(NamedTuple):
@@ -41,7 +43,7 @@ def near_pairs(
         distances = corpus.distances(left, right)
         near = (distances <= reach) & (corpus.groups[left] == corpus.groups[right])
         if not exhaustive:
-            crowded |= np.bincount(np.searchsorted(chunk, left[near]), minlength=len(chunk)) > 2 * CROWD
+            crowded |= np.bincount(np.searchsorted(chunk, left[near]), minlength=len(chunk)) > _MOST_NEAR
             near &= ~crowded[np.searchsorted(chunk, left)]
         found.append((left[near], right[near], distances[near], chunk[crowded]))
     left, right, distances, crowded_texts = map(np.concatenate, zip(*found, strict=True))
@@ -59,7 +61,7 @@ def _encoder_candidates(corpus: Corpus, texts: Longs, reach: float) -> tuple[Int
     close &= np.arange(size) < before[:, None]
     if corpus.groups.any():
         close &= corpus.groups[:size] == corpus.groups[texts, None]
-    crowded = close.sum(axis=1) > 8 * CROWD
+    crowded = close.sum(axis=1) > _MOST_CANDIDATES
     close[crowded] = False
     rows, right = np.nonzero(close)
     return texts[rows].astype(np.int32), right.astype(np.int32), crowded

@@ -21,7 +21,7 @@ Knows = Callable[[Sequence[str]], Bools]
 
 _GROUPED_DIGITS = re.compile(r"-?\d{1,3}(,\d{3})+(\.\d+)?")
 _MEANINGFUL_PUNCTUATION = "%‰"
-_DECORATION = "|~^`\ufe0e\ufe0f"
+_DECORATION = "|~^`\ufe0e\ufe0f\ufffd"
 
 
 class Tokens(NamedTuple):

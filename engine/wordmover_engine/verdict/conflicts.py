@@ -12,6 +12,8 @@ from wordmover_engine.verdict.roles import swapped_roles
 # A reprint of a long text may differ in one fact per this many words, and in this share of its facts.
 LONG_TEXT_WORDS = 40
 _SLIP_SHARE = 0.2
+# A text with this share of numbers is a table, and its numbers are what it says.
+_TABLE_SHARE = 0.2
 _CLAUSE_WORDS = 4
 _CONTENT_WEIGHT = 3.5
 
@@ -25,7 +27,8 @@ def number_conflict(a: Reading, b: Reading, words: int) -> Conflict | None:
         return None
     if a.values != b.values:
         only_a, only_b = _unmatched(a.numbers, b.values), _unmatched(b.numbers, a.values)
-        if min(len(only_a), len(only_b)) > slips_allowed(words, min(len(a.numbers), len(b.numbers))):
+        count = min(len(a.numbers), len(b.numbers))
+        if min(len(only_a), len(only_b)) > (0 if count > words * _TABLE_SHARE else slips_allowed(words, count)):
             return Conflict("number", only_a, only_b)
     if words >= LONG_TEXT_WORDS:
         return None

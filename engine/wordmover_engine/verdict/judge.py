@@ -49,7 +49,7 @@ class Verdict(NamedTuple):
             return f"reworded: {first} / {second}"
         if first or second:
             return f"adds: {second}" if second else f"omits: {first}"
-        return "same words"
+        return "same words, or synonyms"
 
 
 def _quoted(words: list[str]) -> str:
@@ -86,10 +86,21 @@ class Judge:
 
     def examine(self, a: int, b: int) -> Conflict | Alignment:
         """The pair's outright conflict if it has one, else its alignment."""
-        first, second = self._reading(a), self._reading(b)
+        return self._examine(self._reading(a), self._reading(b))
+
+    def _examine(self, first: Reading, second: Reading) -> Conflict | Alignment:
         guarded, length = self._guards != "none", min(first.length, second.length)
         if guarded and (conflict := number_conflict(first, second, length)):
             return conflict
+        if guarded and length >= LONG_TEXT_WORDS:
+            # A slip in the body may be forgiven, but a headline says what the text is about.
+            headlines = first.headline(self._vocabulary), second.headline(self._vocabulary)
+            if (
+                headlines[0]
+                and headlines[1]
+                and isinstance(found := self._examine(headlines[0], headlines[1]), Conflict)
+            ):
+                return found
         first.read_words(self._vocabulary)
         second.read_words(self._vocabulary)
         pair = Alignment(first, second, self._vectors, self._spread)

@@ -51,7 +51,7 @@ _ENGLISH = "|".join(word for word in ENGLISH_NUMBERS if word != "may")
 _SCALE = rf"[十百千万亿]+| ?(?:{'|'.join(word for word in _SCALES if word.isascii())})(?![a-z])"
 _DIGITS_OR_CHINESE = (
     r"(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])"
-    rf"|(?:(?P<digits>{NEGATIVE}|{DIGITS})"
+    rf"|(?:(?P<digits>\d+-\d/\d+|{NEGATIVE}|{DIGITS})"
     # 一 and the powers of ten, alone, are mostly parts of other words.
     rf"|(?P<chinese>[{_NUMERALS}]{{2,}}|[二两三四五六七八九十]|(?<=[第初高大(])一|一(?=[{_MEASURES})]|$))"
 )

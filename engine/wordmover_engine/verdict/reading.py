@@ -23,6 +23,7 @@ from wordmover_engine.verdict.numbers import (
 _NAME_CLASSES = ("nr", "ns", "nt", "nz")
 _NOUN_CLASSES = ("n", "j", "x", "b", "s", "f", "t", "vn", "l")
 _LIGHT_WEIGHT = 3.0
+_LONGEST_HEADLINE = 120
 _INNER_CAPITAL = re.compile(r"(?<=[^.!?:\"\s]) ?\b[A-Z][A-Za-z]*")
 _LOWER_CASE_WORD = re.compile(r"\b[a-z]{4,}")
 
@@ -118,3 +119,20 @@ class Reading:
         self.weight = sum([word.weight for word in words]) or 1.0
         self.negated = any(word.negation for word in words)
         self._read = True
+
+    def headline(self, vocabulary: Vocabulary) -> "Reading | None":
+        """The first line as a text of its own, if it is short and more follows."""
+        line, _, body = self._text.strip().partition("\n")
+        if not body or len(line) > _LONGEST_HEADLINE:
+            return None
+        folded, end, count = fold(line).replace(",", ""), 0, 0
+        for row in self._rows.tolist():
+            spelling = "".join(word.text for word in vocabulary[row])
+            if (start := folded.find(spelling, end)) < 0:
+                break
+            end, count = start + len(spelling), count + 1
+        return Reading(line, self._rows[:count])
+
+    def phrases(self) -> set[tuple[str, str, str]]:
+        """Every run of three words."""
+        return set(zip(self.stem_list, self.stem_list[1:], self.stem_list[2:-1], strict=False))

@@ -20,6 +20,9 @@ SIBLING_CUTOFF = 0.3
 
 _QUOTED = re.compile(r"[《“\"]([^《》“”\"]*)[》”\"]")
 _TYPICAL_WEIGHT = 10.0
+_MOST_PHRASES_LOST = 0.3
+_REPLACED_FACTS_FACTOR = 2.0
+_TABLE_NUMBERS = 12
 
 
 def _novelty(distance: float) -> float:
@@ -94,9 +97,18 @@ def confidence(pair: Alignment, siblings: int) -> float:
 
 
 def long_text_confidence(pair: Alignment) -> float:
-    """A reprint may be cut or extended, but little of the shorter text is new: the cut-off falls at 12%."""
-    shares = [
-        sum(left.word.weight for left in side) / text.weight
-        for side, text in zip(pair.new, (pair.a, pair.b), strict=True)
-    ]
-    return max(1 - min(shares) * (1 - CUTOFF) / 0.12, 0.0)
+    """A reprint may be cut or extended, but keeps the shorter text's phrases. Formulaic news shares only words.
+
+    Where numbers or names were replaced too, the rest must be nearly word for word.
+    """
+    shorter, longer = sorted((pair.a.phrases(), pair.b.phrases()), key=len)
+    lost = shorter - longer
+    doubt = len(lost) / max(len(shorter), 1) / _MOST_PHRASES_LOST
+    if all(any(left.word.numeric or left.word.name for left in side) for side in pair.unshared):
+        doubt *= _REPLACED_FACTS_FACTOR
+    # Two tables may hold the same few numbers in other places.
+    figures = {word.stem for text in (pair.a, pair.b) for word in text.words if word.numeric}
+    tabled = {phrase for phrase in shorter if phrase[1] in figures}
+    if len(tabled) >= _TABLE_NUMBERS:
+        doubt = max(doubt, len(tabled & lost) / len(tabled) / _MOST_PHRASES_LOST)
+    return max(1 - (1 - CUTOFF) * doubt, 0.0)

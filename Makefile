@@ -1,0 +1,50 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+# The demo and the tests keep away from the database and broker that this shell may be set up for.
+LOCAL := WORDMOVER_HOME=.venv/home WORDMOVER_DATABASE_URL= WORDMOVER_BROKER_URL=
+
+.PHONY: demo test lint bench constraints
+
+demo: .venv/ready
+	@$(LOCAL) $(BIN)/wordmover dedup examples/titles.txt --print table
+
+test: lint .venv/ready
+	@bash .ci/install-programs
+	$(BIN)/pytest --numprocesses 3 --dist worksteal
+
+lint: .venv/with-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/with-bench .venv/ready
+	@test -d "$(DATA)" || { echo "Give the data folder: make bench DATA=FOLDER (see docs/performance.md)"; exit 2; }
+	@bash .ci/install-programs
+	for name in kernels speed interfaces scale; do $(BIN)/python -m benchmarks.$$name "$(DATA)" || exit; done
+
+constraints: .venv/with-bench
+	$(BIN)/pip freeze --exclude-editable | sed 's/+[a-z0-9.]*$$//' > constraints.txt
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "wordmover needs Python 3.11 or newer")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) .
+	@touch $@
+
+.venv/with-dev: .venv/installed
+	$(INSTALL) '.[dev]'
+	@touch $@
+
+.venv/with-bench: .venv/with-dev
+	$(INSTALL) '.[bench]'
+	@touch $@
+
+# Numba's cache misses a change to a kernel that is called from another file.
+.venv/ready: .venv/installed $(shell grep -rl --include='*.py' 'compiled import' engine)
+	@find engine -name '*.nb[ic]' -delete
+	$(LOCAL) $(BIN)/wordmover models prepare
+	@touch $@

@@ -1,0 +1,252 @@
+"""How the service grows with workers, rows and jobs."""
+
+import random
+import re
+import statistics
+import sys
+import tempfile
+import time
+from itertools import pairwise
+
+import numpy as np
+import psutil
+from celery import Celery
+
+from benchmarks.data import parser, read_corpus, read_texts
+from benchmarks.harness import best_of, command, installation, measure, pair_rows, row, run_parts, write_jsonl
+from tests.rig import samples
+from tests.rig.servers import ROOT, Postgres, Redis, until
+from tests.rig.site import WORDMOVER, Site
+
+
+def _article_pairs(data):
+    return list(pairwise(read_texts(data, "en-articles")))
+
+
+def _stage_seconds(job):
+    """From the first sight of each stage to the first sight of the next."""
+    starts = {}
+    while (status := job.status()).finished_at is None:
+        starts.setdefault(status.stage, time.perf_counter())
+        time.sleep(0.1)
+    return dict(zip(starts, (b - a for a, b in pairwise([*starts.values(), time.perf_counter()])), strict=True))
+
+
+def workers(data):
+    """stage | one one-process worker | two | speed-up, from the job's commit to its end"""
+    titles, times = read_texts(data, "zh-titles"), []
+    for count in (1, 2):
+        with installation(workers=[1] * count) as site:
+            stages = {
+                "score 200,000 title pairs": _stage_seconds(site.client.score(pairwise(titles[:200_001])))["score"]
+            }
+            stages["score 19,042 article pairs"] = _stage_seconds(site.client.score(_article_pairs(data)))["score"]
+            times.append(stages | _stage_seconds(site.client.dedup(titles)))
+    for stage in times[0]:
+        row(stage, f"{times[0][stage]:.1f} s", f"{times[1][stage]:.1f} s", f"{times[0][stage] / times[1][stage]:.2f}x")
+
+
+def _cpu_seconds(process):
+    family = [process, *process.children(recursive=True)]
+    return sum(sum(member.cpu_times()[:4]) for member in family)
+
+
+def overhead(data):
+    """job | shards | CPU per shard: worker | PostgreSQL | Redis | submit's share of the time"""
+    titles = read_texts(data, "zh-titles")
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Postgres() as postgres,
+        Redis() as redis,
+        Site(folder, postgres.new_database(), redis.url) as site,
+    ):
+        for name, rows in (("title pairs", list(pairwise(titles))), ("article pairs", _article_pairs(data))):
+            started = time.perf_counter()
+            job = site.client.score(rows)
+            submitting = time.perf_counter() - started
+            worker = site.worker()
+            processes = [psutil.Process(process.pid) for process in (worker.popen, postgres.process, redis.process)]
+            before, started = list(map(_cpu_seconds, processes)), time.perf_counter()
+            while not site.query(f"SELECT 1 FROM jobs WHERE id = '{job.id}' AND status = 'succeeded'"):
+                time.sleep(0.25)
+            shards, running = job.status().shards, time.perf_counter() - started
+            spent = [
+                f"{(_cpu_seconds(p) - earlier) / shards * 1e3:.1f} ms"
+                for p, earlier in zip(processes, before, strict=True)
+            ]
+            row(name, shards, *spent, f"{submitting / (submitting + running):.0%}")
+            worker.kill()
+
+
+def _private_megabytes(worker):
+    return " and ".join(f"{child.memory_full_info().uss / 2**20:.0f}" for child in worker.children()) + " MB"
+
+
+def memory(data):
+    """private memory of each worker process"""
+    titles = read_texts(data, "zh-titles")
+    with installation(workers=[2]) as site:
+        site.client.score(pairwise(titles)).wait()
+        row("after 200,000 pairs", _private_megabytes(site.processes[0]))
+        for batch in range(4):
+            for job in [
+                site.client.score(pairwise(titles[start : start + 50]))
+                for start in range(batch * 50_000, (batch + 1) * 50_000, 200)
+            ]:
+                job.wait()
+            row(f"after {250 * (batch + 1)} more jobs", _private_megabytes(site.processes[0]))
+
+
+def shared_table(_data):
+    """a 1 GB imported table in four worker processes"""
+    with installation(workers=[4]) as site:
+        words, draw = 250_000, np.random.default_rng(0)
+        with (site.folder / "big.bin").open("wb") as file:
+            file.write(f"{words} 1000\n".encode())
+            file.writelines(f"w{word} ".encode() + draw.random(1000, np.float32).tobytes() for word in range(words))
+        row(
+            "import",
+            command(*WORDMOVER, "models", "import", site.folder / "big.bin", "--name", "big", site=site, alone=True),
+        )
+        texts = (" ".join(f"w{word}" for word in draw.integers(words, size=10)) for _ in range(60_000))
+        with samples.small_shards(0.03):
+            site.client.score(pairwise(texts), model="big", segmenter="whitespace").wait()
+        maps = [
+            m
+            for child in site.processes[0].children()
+            for m in child.memory_maps()
+            if m.path.endswith("vectors.npy") and m.size > 10**9 / 2
+        ]
+        row(
+            "table",
+            f"resident {sum(m.rss for m in maps) / 2**20:,.0f} MB in {len(maps)} processes",
+            f"counted once {sum(m.pss for m in maps) / 2**20:,.0f} MB",
+        )
+
+
+def _recombined(titles, count):
+    """The real titles, and then the first half of one joined to the second half of another."""
+    draw = random.Random(0)
+    yield from titles[:count]
+    for _ in range(count - len(titles)):
+        first, second = draw.choice(titles), draw.choice(titles)
+        yield first[: len(first) // 2] + second[len(second) // 2 :]
+
+
+def rows(data):
+    """embedded dedup from process start to output file, and a second export alone"""
+    titles = read_texts(data, "zh-titles")
+    random.Random(0).shuffle(titles)
+    for count in (20_000, 200_000, 2_000_000):
+        with installation() as site:
+            file = write_jsonl(site.folder / "in.jsonl", ({"text": text} for text in _recombined(titles, count)))
+            whole = command(*WORDMOVER, "dedup", file, "-o", site.folder / "out.jsonl", site=site)
+            export = command(
+                *WORDMOVER, "results", site.client.jobs()[0].id, "-o", site.folder / "out.jsonl", site=site
+            )
+            row(f"{count:,} titles", whole, f"export: {export}")
+
+
+def floods(_data):
+    """input | 10,000 rows | 100,000 rows | kept | stored pairs"""
+    makers = {
+        "copies": lambda count: ["thanks, received"] * count,
+        "serial numbers": lambda count: [f"您的订单{10**9 + 7 * serial}已发货，请注意查收" for serial in range(count)],
+        "rewordings": samples.rewordings,
+    }
+    with installation() as site:
+        site.client.dedup(["warm up"]).wait()
+        for name, make in makers.items():
+            times = [
+                measure(lambda texts=texts: site.client.dedup(texts).wait()) for texts in map(make, (10_000, 100_000))
+            ]
+            [last] = site.client.jobs(limit=1)
+            row(
+                name,
+                *times,
+                last.summary["kept"],
+                site.query(f"SELECT count(*) FROM matches WHERE job_id = '{last.id}'")[0][0],
+            )
+
+
+def collection(data):
+    """on a warm worker with two processes"""
+    titles = read_corpus(data, "zh-titles")
+    random.Random(0).shuffle(titles)
+    with installation(workers=[2]) as site:
+        full = best_of(lambda: site.client.dedup(titles[:197_000]).wait(), 1)
+        site.client.dedup(titles[:197_000], collection="news").wait()
+        batches = [titles[start : start + 1000] for start in range(197_000, 202_000, 1000)]
+        times = [
+            best_of(lambda batch=batch: site.client.dedup(batch, collection="news").wait(), 1) for batch in batches
+        ]
+        row(
+            f"full run {full:.1f} s",
+            "batches of 1,000: " + ", ".join(f"{seconds:.2f} s" for seconds in times),
+            f"median share {statistics.median(times) / full:.3f}",
+        )
+
+
+def _median_milliseconds(call, repeat):
+    return 1e3 * statistics.median(best_of(call, 1) for _ in range(repeat))
+
+
+def latency(data):
+    """a one-pair job from submit to result row, and pages of a million-row job over HTTP"""
+    titles = read_texts(data, "zh-titles")
+    with installation(workers=[2]) as site:
+        url = site.client.settings.broker_url
+        celery = [
+            sys.executable,
+            "-m",
+            "celery",
+            "--workdir",
+            ROOT,
+            "-A",
+            "benchmarks.peers.celery_no_op",
+            "-b",
+            url,
+            "--result-backend",
+            url,
+        ]
+        bare = site.start("worker", "-c", "1", "-l", "INFO", program=list(map(str, celery)))
+        site.await_ready(bare)
+        with Celery(broker=url, backend=url) as app:
+            no_op = _median_milliseconds(lambda: app.send_task("no_op").get(), 200)
+        bare.kill()
+
+        def one_pair():
+            list(site.client.score([titles[:2]]).results())
+
+        idle = _median_milliseconds(one_pair, 100)
+        row("idle", f"{idle:.1f} ms", f"bare Celery no-op {no_op:.1f} ms", f"{idle / no_op:.1f}x")
+        large = site.client.score(pair for _ in range(5) for pair in pairwise(titles[:200_001]))
+        until(lambda: large.status().progress > 0.05)
+        behind = _median_milliseconds(one_pair, 15)
+        large.wait()
+        shard = statistics.median(
+            map(float, re.findall(rf"job={large.id} .* done in ([\d.]+) s", site.processes[0].log.read_text()))
+        )
+        row("behind a million pairs", f"{behind:.0f} ms", f"one shard {shard * 1e3:.0f} ms")
+        http = site.serve()
+        for after in (0, 999_900):
+            page = _median_milliseconds(
+                lambda after=after: http.get(f"/v1/jobs/{large.id}/results", params={"after": after}).json()["rows"][
+                    99
+                ],
+                30,
+            )
+            row(f"page after row {after:,}", f"{page:.1f} ms")
+
+
+def producer(data):
+    """a detached submit's own memory"""
+    titles = read_texts(data, "zh-titles")
+    for count in (100_000, 1_000_000):
+        with Redis() as redis, tempfile.TemporaryDirectory() as folder, Site(folder, broker_url=redis.url) as site:
+            file = write_jsonl(site.folder / "in.jsonl", pair_rows(pairwise(_recombined(titles, count + 1))))
+            row(f"{count:,} pairs", command(*WORDMOVER, "score", file, "--detach", site=site))
+
+
+if __name__ == "__main__":
+    run_parts([workers, overhead, memory, shared_table, rows, floods, collection, latency, producer], parser(__doc__))

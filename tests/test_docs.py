@@ -1,0 +1,81 @@
+"""Runs the manual: every `console`, `python` and `sql` block. Blocks marked `sh` need a terminal of their own."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+
+from tests.rig.servers import ROOT
+from tests.rig.site import Site
+from wordmover.cli import cli
+from wordmover_db.schema import Base
+from wordmover_tasks.options import JOB_KINDS
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+MANUAL = "\n".join(page.read_text() for page in PAGES)
+
+
+def blocks(text, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page.read_text(), "(?:console|python)")], ids=lambda page: page.name
+)
+def test_the_examples_run_and_print_what_they_show(page, tmp_path, request):
+    text = page.read_text()
+    broker = request.getfixturevalue("redis").url if "send_task" in text else ""
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    with Site(tmp_path, broker_url=broker) as site:
+        if broker:
+            site.worker()
+        environment = site.environment | {"PATH": f"{Path(sys.executable).parent}:{site.environment['PATH']}"}
+        if "curl" in text:
+            environment["API"] = str(site.serve().base_url)
+        if "$JOB" in text:
+            environment["JOB"] = site.client.dedup(ROOT / "examples" / "titles.txt").wait().id
+        for block in blocks(text, "console"):
+            for command, shown in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE):
+                command = command.replace("make demo", "wordmover dedup examples/titles.txt --print table")
+                done = subprocess.run(
+                    ["bash", "-ec", command], env=environment, cwd=tmp_path, capture_output=True, text=True
+                )
+                assert done.returncode == 0, (command, done.stderr)
+                # The model's last digits differ between processors, and job ids between runs.
+                printed, expected = (
+                    re.sub(r"(?<=\d\.)\d+|[\da-f]{16}|\s", "", part) for part in (done.stdout + done.stderr, shown)
+                )
+                assert expected in printed, command
+        if script := "\n".join(blocks(text, "python")):
+            subprocess.run([sys.executable, "-c", script], env=environment, cwd=tmp_path, check=True)
+
+
+def test_the_sql_examples_find_rows(site):
+    examples = ROOT / "examples"
+    jobs = {
+        "DEDUP_JOB": site.client.dedup(examples / "titles.txt"),
+        "SCORE_JOB": site.client.score(examples / "pairs.csv"),
+    }
+    queries = "".join(blocks(MANUAL, "sql"))
+    for name, job in jobs.items():
+        queries = queries.replace(name, job.wait().id)
+    assert [bool(site.query(query)) for query in queries.split(";")[:-1]] == [True] * 4
+
+
+def commands_of(group, prefix=""):
+    for name, command in group.commands.items():
+        yield from commands_of(command, f"{name} ") if isinstance(command, click.Group) else [prefix + name]
+
+
+def test_every_command_option_and_table_is_documented():
+    options = {name.replace("_", "-").removesuffix("s") for kind in JOB_KINDS.values() for name in kind.model_fields}
+    names = [
+        *commands_of(cli),
+        *(f"-{option}" for option in options),
+        *(f"`{table}`" for table in Base.metadata.tables),
+    ]
+    assert [name for name in names if name not in MANUAL] == []
