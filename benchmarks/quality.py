@@ -81,7 +81,7 @@ def _candidate_recall(texts, context):
     for threshold in (0.3, 0.45, 0.6):
         corpus = Corpus(rows, Settled.all_kept(0), Rule(threshold=threshold, guards=False), context)
         bags, total = corpus.batch.bags, len(corpus.first_rows)
-        queries = np.arange(0, total, total // 3000)
+        queries = np.arange(0, total, total // (5000 if len(bags.words) < 30 * total else 600))
         if threshold == 0.3:
             proof = ExhaustiveIndex(bags, [close_words(bags.vectors, radius_for(bags.vectors), 0, 1)])
         found, every = len(near_pairs(corpus, queries)[0]), len(near_pairs(corpus, queries, proof)[0])
@@ -89,8 +89,8 @@ def _candidate_recall(texts, context):
 
 
 def candidates(data):
-    """share of the --exhaustive pairs of 3,000 evenly spaced texts that the default finds, at 0.3 | 0.45 | 0.6"""
-    for name in ("zh-titles", "en-titles", "zh-articles", "en-articles"):
+    """share of the --exhaustive pairs of 5,000 titles or 600 articles that the default finds, at 0.3 | 0.45 | 0.6"""
+    for name in ("zh-articles", "en-articles", "en-titles", "zh-titles"):
         texts = read_texts(data, name)
         row(name, "default", *_candidate_recall(texts, default_context()))
         with tempfile.TemporaryDirectory() as folder:

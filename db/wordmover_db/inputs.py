@@ -56,6 +56,13 @@ def has_artifact(connection: Connection, job_id: str, name: str) -> bool:
     return connection.scalar(sql.select(Artifact.part).filter_by(job_id=job_id, name=name).limit(1)) is not None
 
 
-def load_artifacts(connection: Connection, job_id: str, name: str) -> list[bytes]:
-    query = sql.select(Artifact.data).where(Artifact.job_id == job_id, Artifact.name == name)
-    return list(connection.scalars(query.order_by(Artifact.part)))
+def load_artifacts(connection: Connection, job_id: str, name: str, part: int | None = None) -> Iterator[bytes]:
+    """Every part in order, read one at a time; or just the given part, if it exists."""
+    named = (Artifact.job_id == job_id, Artifact.name == name)
+    parts = (
+        [part]
+        if part is not None
+        else connection.scalars(sql.select(Artifact.part).where(*named).order_by(Artifact.part)).all()
+    )
+    for number in parts:
+        yield from connection.scalars(sql.select(Artifact.data).where(*named, Artifact.part == number)).all()

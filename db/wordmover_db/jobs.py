@@ -8,7 +8,7 @@ import sqlalchemy as sql
 from sqlalchemy import Connection
 
 from wordmover_db.database import insert_new
-from wordmover_db.schema import ACTIVE, JOB_INPUTS, JOB_OUTPUTS, Base, Collection, Job, Shard
+from wordmover_db.schema import ACTIVE, JOB_INPUTS, JOB_OUTPUTS, PREPARED, Artifact, Base, Collection, Job, Match, Shard
 from wordmover_engine.errors import InputError, NotFound
 
 
@@ -101,12 +101,12 @@ def end(connection: Connection, job_id: str, status: str, error: str | None = No
 
 
 def retry(connection: Connection, job_id: str) -> None:
-    """Queue a failed or cancelled job again. Finished shards stand, unless a collection may have grown since."""
+    """Queue a failed or cancelled job again. Finished shards stand, unless they saw a collection, which may grow."""
     connection.execute(sql.select(Job.id).where(Job.id == job_id).with_for_update())
     job = get(connection, job_id)
     if job.status not in ("failed", "cancelled"):
         raise InputError(f"job {job_id} is {job.status}; only a failed or cancelled job can be retried")
-    redone = [Shard.job_id == job_id] + ([] if job.collection else [~Shard.done])
+    redone = [Shard.job_id == job_id, ~Shard.done | (Shard.step > 0) if job.collection else ~Shard.done]
     connection.execute(
         sql.update(Shard)
         .where(*redone)
@@ -116,7 +116,8 @@ def retry(connection: Connection, job_id: str) -> None:
     if stage is None:
         raise InputError(f"job {job_id} was refused when it arrived and has no rows; send it again with a new id")
     if job.collection:
-        _delete_rows(connection, job_id, JOB_OUTPUTS)
+        _delete_rows(connection, job_id, (Match,))
+        connection.execute(sql.delete(Artifact).where(Artifact.job_id == job_id, Artifact.name != PREPARED))
     update(connection, job_id, status="queued", stage=stage, error=None, started_at=None, finished_at=None)
 
 

@@ -23,6 +23,8 @@ from sqlalchemy import (
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 ACTIVE = ("queued", "running")
+# The artifact that depends on nothing but the job's own rows.
+PREPARED = "prepared"
 
 # Byte order, because PostgreSQL compares keys several times slower in a language's collation.
 _NAME = String(64).with_variant(String(64, collation="C"), "postgresql")

@@ -32,11 +32,11 @@ def bag_texts(texts: Sequence[str], model: Model, settings: TextSettings) -> tup
 
 def bag_tokens(tokens: Tokens, model: Model, settings: TextSettings) -> Bags:
     weights = model.weights(tokens) if settings.weights == "idf" else np.ones(len(tokens.keys))
-    return Bags(*_count_words(tokens.starts, tokens.words, weights), model.vectors(tokens))
+    return Bags(*count_words(tokens.starts, tokens.words, weights), model.vectors(tokens))
 
 
 @kernel
-def _count_words(starts: Longs, words: Ints, weights: Doubles) -> tuple[Longs, Ints, Ints, Doubles]:
+def count_words(starts: Longs, words: Ints, weights: Doubles) -> tuple[Longs, Ints, Ints, Doubles]:
     """Sorts all texts' words at once: by word into buckets, then back by text."""
     texts = len(starts) - 1
     bucket = np.zeros(len(weights) + 1, np.int64)

@@ -10,7 +10,6 @@ from wordmover_engine import strings
 from wordmover_engine.arrays import Array, Doubles, Floats, Keys, Longs, starts_of
 from wordmover_engine.metrics import contextual
 from wordmover_engine.metrics.batch import Batch, Context
-from wordmover_engine.strings import Strings
 from wordmover_engine.text import tokens as token_batches
 from wordmover_engine.text.normalise import fold
 from wordmover_engine.text.tokens import Tokens, tokenise
@@ -63,19 +62,14 @@ class Prepared(NamedTuple):
         return {
             "text_starts": self.texts.starts,
             "text_data": self.texts.data,
-            "token_starts": self.tokens.starts,
-            "token_words": self.tokens.words,
-            "word_starts": self.tokens.spellings.starts,
-            "word_chars": self.tokens.spellings.chars,
+            **self.tokens.to_arrays(),
             **dict(zip(self._fields[2:], self[2:], strict=True)),
         }
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> "Prepared":
-        spellings = Strings(arrays["word_starts"], arrays["word_chars"])
-        tokens = Tokens(arrays["token_starts"], arrays["token_words"], strings.keys_of(spellings), spellings)
         texts = Texts(arrays["text_starts"], arrays["text_data"])
-        return cls(texts, tokens, *(arrays[name] for name in cls._fields[2:]))
+        return cls(texts, Tokens.from_arrays(arrays), *(arrays[name] for name in cls._fields[2:]))
 
 
 def prepare(

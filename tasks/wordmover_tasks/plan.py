@@ -94,7 +94,8 @@ def plan(options: JobOptions, rows: Extent, reference: Extent) -> list[Span]:
     else:
         stages = {options.kind: _runs(rows)}
     if fits_statistics(options, rows, reference):
-        stages = {"fit": _parts((reference.size or rows.size) * _PER_BYTE, 1), **stages}
+        cut = _runs(rows) if options.kind == "score" and not reference.rows else []
+        stages = {"cut": cut, "fit": _parts((reference.size or rows.size) * _PER_BYTE, 1), **stages}
     return [Span(stage, step, *shard) for step, (stage, shards) in enumerate(stages.items()) for shard in shards]
 
 

@@ -1,6 +1,6 @@
 """What a stage is given: one leased shard, and the means to read its job."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -41,8 +41,8 @@ class Work:
 
     @cached_property
     def context(self) -> Context:
-        fitted = any(map(is_fitted, self.options.used_metrics)) and self.span.stage not in ("fit", "prepare")
-        stored = self.remember(STATISTICS, lambda: self.artifacts(STATISTICS)) if fitted else []
+        fitted = any(map(is_fitted, self.options.used_metrics)) and self.span.stage not in ("cut", "fit", "prepare")
+        stored = self.remember(STATISTICS, lambda: list(self.artifacts(STATISTICS))) if fitted else []
         return Context(self.model, self.options.text_settings(), stored[0] if stored else {}, self.options.blend)
 
     def table(self, reference: bool) -> inputs.InputTable:
@@ -59,9 +59,9 @@ class Work:
         size, part, parts = stop - first, self.span.start, self.span.stop
         return np.arange(first + size * part // parts, first + size * (part + 1) // parts)
 
-    def artifacts(self, name: str) -> list[dict[str, Array]]:
+    def artifacts(self, name: str, part: int | None = None) -> Iterator[dict[str, Array]]:
         with self.database.read() as connection:
-            return list(map(from_bytes, inputs.load_artifacts(connection, self.job.id, name)))
+            yield from map(from_bytes, inputs.load_artifacts(connection, self.job.id, name, part))
 
     def remember(self, name: str, compute: Callable[[], Value]) -> Value:
         return _JOBS.get(self._owner, name, compute)

@@ -3,6 +3,7 @@ import secrets
 import pytest
 
 from tests.rig import samples
+from tests.rig.servers import until
 from wordmover import InputError, NotFound
 
 
@@ -82,3 +83,12 @@ def test_a_collection_outlives_its_jobs_until_it_is_deleted(site, name):
     with pytest.raises(NotFound):
         site.client.collection(name)
     assert next(site.client.dedup(["reset my password"], collection=name).results())["keep"]
+
+
+def test_a_retried_job_sees_what_the_collection_gained_meanwhile(site, name):
+    with samples.small_shards():
+        job = site.client.dedup(["reset my password", *samples.titles(2500)], collection=name)
+    until(lambda: job.status().stage == "match")
+    assert job.cancel()
+    site.client.dedup([("a", "reset my password")], collection=name).wait()
+    assert next(job.retry().results())["duplicate_of"] == "a"

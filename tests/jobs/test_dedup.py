@@ -171,10 +171,10 @@ def test_a_flood_of_serial_numbers_is_all_kept_but_for_its_true_duplicate(embedd
     texts = [f"您的订单{10**9 + 7 * serial}已发货，请注意查收" for serial in range(4000)]
     job = embedded.client.dedup([*texts, texts[2000] + "哦"])
     assert parents(job) == [None] * 4000 + ["2001"]
-    assert stored_matches(embedded, job) < 50_000
+    assert stored_matches(embedded, job) < 100_000
 
 
 def test_a_flood_of_rewordings_makes_few_clusters(embedded):
     job = embedded.client.dedup(samples.rewordings(4000))
     assert parents(job).count(None) <= 12
-    assert stored_matches(embedded, job) < 50_000
+    assert stored_matches(embedded, job) < 100_000

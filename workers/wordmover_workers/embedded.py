@@ -92,7 +92,3 @@ def main(runner: str, fingerprint: str) -> int:
             shards.expire_leases(database, f"{runner}/", is_alive)
             database.close()
     return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))

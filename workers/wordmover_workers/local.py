@@ -11,6 +11,10 @@ from contextlib import suppress
 from wordmover_tasks.settings import Settings
 
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# The collector rests during the imports, which it would slow by a fifth.
+_START = (
+    "import gc, sys; gc.set_threshold(10**6); import wordmover_workers.embedded as e; sys.exit(e.main(*sys.argv[1:]))"
+)
 
 
 class LocalRunner:
@@ -21,7 +25,7 @@ class LocalRunner:
         self._processes = settings.concurrency
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "wordmover_workers.embedded", self.name, fingerprint],
+            [sys.executable, "-P", "-c", _START, self.name, fingerprint],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=self._errors,

@@ -14,7 +14,7 @@ from fastapi.staticfiles import StaticFiles
 from wordmover.client import Client
 from wordmover.web import api, errors, monitoring, pages
 from wordmover.web.guard import Guard, is_loopback
-from wordmover_engine.errors import InputError, WordmoverError
+from wordmover_engine.errors import InputError, ModelError, WordmoverError
 from wordmover_engine.models.store import DEFAULT_MODEL
 
 _SHORTEST_TOKEN = 16
@@ -64,6 +64,9 @@ def run(host: str, port: int) -> None:
     if token and len(token) < _SHORTEST_TOKEN:
         raise InputError(f"WORDMOVER_TOKEN must have at least {_SHORTEST_TOKEN} characters")
     with Client() as client:
-        client.dispatch.prepare(DEFAULT_MODEL)
+        try:
+            client.dispatch.prepare(DEFAULT_MODEL)
+        except ModelError as error:
+            log.warning("serving without the default model: %s", error)
         # The access log would record searches, which are users' texts.
         uvicorn.run(create_app(client, token), host=host, port=port, access_log=False)

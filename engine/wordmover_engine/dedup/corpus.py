@@ -20,7 +20,9 @@ from wordmover_engine.verdict.judge import Guards, Judge
 # The least that unshared mass travels on average, in pairs that matter. In a short text one close synonym
 # can carry it all; in a long one the distances even out.
 _TEXT_LENGTHS = (10, 50)
-_LEAST_TRAVEL = (0.74, 0.98)
+_SHORT_TRAVEL = 0.74
+# Long texts that share less have more words to choose from, and find closer ones.
+_REACHES, _LONG_TRAVEL = (0.5, 0.6), (0.98, 0.88)
 
 
 class Settled(NamedTuple):
@@ -45,7 +47,9 @@ def weighted_bags(batch: Batch, groups: Keys, rule: Rule) -> Weighted:
     sizes = np.diff(bags.starts)
     mass, terms, keys = bags.mass, bags.words, batch.tokens.keys
     if rule.metric == "wmd":
-        shares = 1 - rule.reach(spread) / (spread * np.interp(sizes, _TEXT_LENGTHS, _LEAST_TRAVEL))
+        reach = rule.reach(spread) / spread
+        travel = (_SHORT_TRAVEL, float(np.interp(reach, _REACHES, _LONG_TRAVEL)))
+        shares = 1 - reach / np.interp(sizes, _TEXT_LENGTHS, travel)
     elif rule.metric == "tfidf_cosine":
         # Unit vectors at cosine c share at least 1 - sqrt(1 - c^2) of their squares, so none is missed.
         mass = vectors_of(batch, "tfidf").data ** 2
@@ -75,7 +79,7 @@ class Corpus:
         self.groups = distinct.groups
         self.batch = distinct.batch(context)
         if rule.metric == "tfidf_cosine":
-            self.batch.context = Context(context.model, context.settings, word_frequencies(self.batch))
+            self.batch.context = Context(context.model, context.settings, word_frequencies(self.batch.tokens))
 
     @cached_property
     def index(self) -> Index:

@@ -11,7 +11,7 @@ from wordmover_engine.metrics.measures import space_of
 
 _QUERIES_AT_ONCE = 256
 # With more earlier texts than this within reach, or to be measured, a text is crowded.
-_MOST_NEAR = 300
+_MOST_NEAR = 400
 _MOST_CANDIDATES = 2000
 
 

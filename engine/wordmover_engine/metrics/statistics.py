@@ -3,17 +3,20 @@
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 from scipy import sparse
 
 from wordmover_engine.arrays import Array
+from wordmover_engine.bags import count_words
 from wordmover_engine.errors import InputError
 from wordmover_engine.metrics import topics
 from wordmover_engine.metrics.batch import Batch, Context, Matrix
 from wordmover_engine.metrics.measures import has_vector
 from wordmover_engine.metrics.names import needs_corpus, uses_encoder
 from wordmover_engine.metrics.vectors import vectors_of
+from wordmover_engine.text.tokens import Tokens
 
 SAMPLE_TEXTS = 20_000
 SAMPLE_CHARACTERS = 10_000_000
@@ -22,20 +25,27 @@ SPARSE_AXES = 100
 FEWEST_TEXTS = 3
 
 
-def word_frequencies(batch: Batch) -> dict[str, Array]:
+def word_frequencies(tokens: Tokens) -> dict[str, Array]:
     """In how many texts each word occurs."""
-    frequencies = np.bincount(batch.bags.words, minlength=len(batch.tokens.keys))
-    return {"keys": batch.tokens.keys, "frequencies": frequencies, "documents": np.array(len(batch.texts))}
+    words = count_words(tokens.starts, tokens.words, np.ones(len(tokens.keys)))[1]
+    frequencies = np.bincount(words, minlength=len(tokens.keys))
+    return {"keys": tokens.keys, "frequencies": frequencies, "documents": np.array(len(tokens.starts) - 1)}
 
 
-def fit(metrics: Sequence[str], chunks: Iterable[Sequence[str]], context: Context) -> dict[str, Array]:
-    """IDF counts every text. The rest is fitted on a seeded sample, so that memory and time are bounded."""
-    statistics = word_frequencies(Batch([], context))
+def fit(
+    metrics: Sequence[str], chunks: Iterable[Sequence[str]], context: Context, cut: Iterable[Tokens] | None = None
+) -> dict[str, Array]:
+    """IDF counts every text. The rest is fitted on a seeded sample, so that memory and time are bounded.
+
+    `cut` is the same texts as tokens, if they have been cut already.
+    """
+    statistics = reduce(_added, map(word_frequencies, cut or ()), word_frequencies(Batch([], context).tokens))
     draw = random.Random(0)
     sampled = [metric for metric in metrics if needs_corpus(metric)]
     drawn: list[tuple[float, str]] = []
-    for texts in chunks:
-        statistics = _added(statistics, word_frequencies(Batch(texts, context)))
+    for texts in chunks if sampled or cut is None else ():
+        if cut is None:
+            statistics = _added(statistics, word_frequencies(Batch(texts, context).tokens))
         if sampled:
             drawn = _leading(sorted(drawn + [(draw.random(), text) for text in texts]), SAMPLE_CHARACTERS)
     context = replace(context, statistics=statistics)

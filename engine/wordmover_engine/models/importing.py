@@ -6,14 +6,16 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from tqdm import tqdm
 
 from wordmover_engine import strings
+from wordmover_engine.arrays import Floats
 from wordmover_engine.errors import ModelError
 from wordmover_engine.models.frequencies import write_names, write_weights
+from wordmover_engine.models.pieces import random_vectors
 from wordmover_engine.models.store import DEFAULT_MODEL, NAME_PATTERN, Manifest, ModelStore
 from wordmover_engine.models.vector_files import Entries, FileFormat, entries_of, read_vectors
 from wordmover_engine.text.normalise import fold
@@ -21,6 +23,8 @@ from wordmover_engine.text.settings import TextSettings
 from wordmover_engine.text.tokens import tokenise
 
 _CHUNK = 10_000
+_FEW_SIGHTINGS = 20
+_LEAST_OWN_SHARE = 0.15
 
 
 class Imported(NamedTuple):
@@ -66,9 +70,23 @@ def train(
         if len(model.wv) < 2:
             raise ModelError(f"fewer than two words occur {min_count} times; add text or lower --min-count")
         model.train(corpus_file=str(corpus), total_words=model.corpus_total_words, epochs=epochs)
-    # Trained vectors share a large common direction, which would make all words seem close.
-    model.wv.vectors -= model.wv.vectors.mean(axis=0)
+    model.wv.vectors = _spread_out(model.wv)
     return _store(store, name, entries_of(model), "word2vec training")
+
+
+def _spread_out(table: Any) -> Floats:
+    """Trained vectors crowd along a few directions, and rare words into one spot, so all would seem alike.
+
+    They are whitened, and a word keeps more of its pseudo-random vector the less often it was seen.
+    """
+    vectors = table.get_normed_vectors() - table.get_normed_vectors().mean(axis=0)
+    variances, axes = np.linalg.eigh(vectors.T @ vectors)
+    vectors = vectors @ (axes / np.sqrt(variances.clip(0) + 0.01 * variances.mean()))
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12
+    untrained = (_LEAST_OWN_SHARE + _FEW_SIGHTINGS / (_FEW_SIGHTINGS + table.expandos["count"]) / 2)[:, None]
+    own = random_vectors(strings.keys_of(strings.pack(table.index_to_key)), table.vector_size)
+    mixed: Floats = np.sqrt(1 - untrained) * vectors + np.sqrt(untrained) * own
+    return mixed
 
 
 def _check_name(name: str) -> None:

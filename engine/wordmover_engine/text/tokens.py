@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain, count
 from typing import NamedTuple
 
@@ -34,6 +34,19 @@ class Tokens(NamedTuple):
     words: Ints
     keys: Keys
     spellings: Strings
+
+    def to_arrays(self) -> dict[str, Array]:
+        return {
+            "token_starts": self.starts,
+            "token_words": self.words,
+            "word_starts": self.spellings.starts,
+            "word_chars": self.spellings.chars,
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> "Tokens":
+        spellings = Strings(arrays["word_starts"], arrays["word_chars"])
+        return cls(arrays["token_starts"], arrays["token_words"], strings.keys_of(spellings), spellings)
 
 
 def tokenise(

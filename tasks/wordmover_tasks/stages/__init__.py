@@ -6,6 +6,7 @@ from wordmover_tasks.stages import cluster, corpus, match, pairs, statistics
 from wordmover_tasks.work import Store, Work
 
 STAGES: dict[str, Callable[[Work], Store]] = {
+    "cut": pairs.cut,
     "fit": statistics.fit_statistics,
     "score": pairs.score,
     "align": pairs.align,
@@ -18,4 +19,4 @@ STAGES: dict[str, Callable[[Work], Store]] = {
     "cluster": cluster.cluster,
 }
 # Their shards are ranges of rows that are worked on alone, so a row that crashes one can be singled out.
-ROW_STAGES = ("score", "align", "prepare")
+ROW_STAGES = ("cut", "score", "align", "prepare")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from wordmover_db.schema import Cell, Neighbour
+from wordmover_db.schema import PREPARED, Cell, Neighbour
 from wordmover_engine.metrics.batch import Batch
 from wordmover_engine.metrics.names import uses_encoder
 from wordmover_engine.metrics.scores import score_pairs
@@ -16,7 +16,7 @@ from wordmover_tasks.work import Store, Work, inserting, nullable
 
 
 def _artifact(reference: bool) -> str:
-    return "prepared_reference" if reference else "prepared"
+    return f"{PREPARED}_reference" if reference else PREPARED
 
 
 def prepare_rows(work: Work) -> Store:

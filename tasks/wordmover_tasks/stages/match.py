@@ -56,7 +56,9 @@ def match(work: Work) -> Store:
     run = dedup_run(work)
     corpus, exhaustive = run.corpus, None
     if corpus.rule.exhaustive:
-        exhaustive = work.remember(_NEIGHBOURS, lambda: ExhaustiveIndex(corpus.batch.bags, work.artifacts(_NEIGHBOURS)))
+        exhaustive = work.remember(
+            _NEIGHBOURS, lambda: ExhaustiveIndex(corpus.batch.bags, list(work.artifacts(_NEIGHBOURS)))
+        )
     left, right, distances, crowded = near_pairs(
         corpus, work.part_of(corpus.settled_texts, len(corpus.first_rows)), exhaustive
     )

@@ -10,8 +10,11 @@ from wordmover_db.schema import Passage, Score
 from wordmover_engine.metrics.batch import Batch
 from wordmover_engine.metrics.scores import score_pairs, why_undefined
 from wordmover_engine.passages import match_passages
+from wordmover_engine.text.tokens import Tokens
 from wordmover_tasks.options import AlignOptions
 from wordmover_tasks.work import Store, Work, inserting, nullable
+
+CUT = "cut"
 
 
 def _read(work: Work) -> tuple[list[str], tuple[str | None, ...]]:
@@ -23,9 +26,17 @@ def _read(work: Work) -> tuple[list[str], tuple[str | None, ...]]:
     ) else texts, problems
 
 
+def cut(work: Work) -> Store:
+    """Statistics need every text's words before any score does. Cutting them here is parallel, and done once."""
+    return work.saving(CUT, Batch(_read(work)[0], work.context).tokens.to_arrays())
+
+
 def score(work: Work) -> Store:
     texts, problems = _read(work)
-    batch, size = Batch(texts, work.context), len(problems)
+    stored = map(Tokens.from_arrays, work.artifacts(CUT, work.span.start) if work.context.statistics else ())
+    # After a crash, either stage may have been split, or have left a row out.
+    fitting = [tokens for tokens in stored if len(tokens.starts) == len(texts) + 1 and not any(problems)]
+    batch, size = Batch(texts, work.context, fitting[0] if fitting else None), len(problems)
     left = np.arange(size)
     by_metric = []
     for metric in sorted(work.options.used_metrics):

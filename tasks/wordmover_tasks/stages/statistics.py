@@ -5,14 +5,18 @@ from collections.abc import Iterator
 from wordmover_db import inputs
 from wordmover_db.schema import Pair
 from wordmover_engine.metrics.statistics import fit
+from wordmover_engine.text.tokens import Tokens
 from wordmover_tasks.reuse import STATISTICS
+from wordmover_tasks.stages.pairs import CUT
 from wordmover_tasks.work import Store, Work
 
 _CHARACTERS_PER_READ = 2_000_000
 
 
 def fit_statistics(work: Work) -> Store:
-    return work.saving(STATISTICS, fit(work.options.used_metrics, _chunks(work), work.context))
+    is_cut = work.job.kind == "score" and not work.job.reference_count
+    cut = map(Tokens.from_arrays, work.artifacts(CUT)) if is_cut else None
+    return work.saving(STATISTICS, fit(work.options.used_metrics, _chunks(work), work.context, cut))
 
 
 def _chunks(work: Work) -> Iterator[list[str]]:
