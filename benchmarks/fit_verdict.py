@@ -13,21 +13,16 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, cross_val_predict
 
 from benchmarks.data import Pair, parser, read_corpus, read_pairs, read_texts, read_tsv
-from wordmover_engine.bags import bag_texts
-from wordmover_engine.dedup.corpus import Corpus, Settled
+from benchmarks.harness import default_context
+from wordmover_engine.dedup.corpus import Corpus, Settled, judge_for
 from wordmover_engine.dedup.matching import judged, near_pairs
 from wordmover_engine.dedup.rule import DEFAULT_THRESHOLDS, Rule
 from wordmover_engine.dedup.siblings import sibling_counts
-from wordmover_engine.metrics.batch import Context
-from wordmover_engine.models.default import build_default
-from wordmover_engine.models.model import load_model
+from wordmover_engine.metrics.batch import Batch, Context
 from wordmover_engine.prepared import prepare
-from wordmover_engine.text.settings import TextSettings
 from wordmover_engine.transport.wmd import wmd
 from wordmover_engine.verdict import scorer
 from wordmover_engine.verdict.alignment import Alignment
-from wordmover_engine.verdict.judge import Judge
-from wordmover_tasks.settings import Settings
 
 EVERYDAY, EVERYDAY_WEIGHT = "stsb-train", 0.05
 
@@ -67,14 +62,13 @@ def main() -> None:
     source = np.repeat(list(sets), list(map(len, sets.values())))
     labels = np.array([pair.label for pair in pairs])
 
-    store = Settings.from_environment().models
-    model = load_model(store, build_default(store))
-    siblings = count_siblings(options.data, Context(model))
+    context = default_context()
+    siblings = count_siblings(options.data, context)
     texts = [text for pair in pairs for text in pair[:2]]
-    tokens, bags = bag_texts(texts, model, TextSettings())
+    batch = Batch(texts, context)
     left = np.arange(0, len(texts), 2)
-    distances = wmd(bags, left, left + 1)
-    judge = Judge(texts, tokens, bags.vectors, model, "all")
+    distances = wmd(batch.bags, left, left + 1)
+    judge = judge_for(batch, Rule())
     examined = [judge.examine(a, a + 1) for a in left.tolist()]
     scored = np.array([isinstance(pair, Alignment) for pair in examined])
     fitting = {"sample_weight": np.where(source == EVERYDAY, EVERYDAY_WEIGHT, 1.0)[scored]}

@@ -239,6 +239,20 @@ def latency(data):
             row(f"page after row {after:,}", f"{page:.1f} ms")
 
 
+def recovery(data):
+    """with default settings, from kill -9 of a worker until another has finished its shard"""
+    with installation(workers=[1, 1]) as site:
+        job, victim = site.client.score(_article_pairs(data)), site.processes[0]
+        held = (
+            f"SELECT id FROM shards WHERE NOT done AND lease_until > 1 AND worker LIKE '%%/{victim.children()[0].pid}'"
+        )
+        until(lambda: site.query(held))
+        victim.kill()
+        [(shard,)] = site.query(held)
+        row("recovery", measure(lambda: until(lambda: site.query(f"SELECT 1 FROM shards WHERE id = {shard} AND done"))))
+        job.wait()
+
+
 def producer(data):
     """a detached submit's own memory"""
     titles = read_texts(data, "zh-titles")
@@ -249,4 +263,7 @@ def producer(data):
 
 
 if __name__ == "__main__":
-    run_parts([workers, overhead, memory, shared_table, rows, floods, collection, latency, producer], parser(__doc__))
+    run_parts(
+        [workers, overhead, memory, shared_table, rows, floods, collection, latency, recovery, producer],
+        parser(__doc__),
+    )

@@ -1,6 +1,5 @@
 """Texts as bags of words with mass."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ from wordmover_engine.arrays import Doubles, Floats, Ints, Longs
 from wordmover_engine.compiled import kernel
 from wordmover_engine.models.model import Model
 from wordmover_engine.text.settings import TextSettings
-from wordmover_engine.text.tokens import Tokens, tokenise
+from wordmover_engine.text.tokens import Tokens
 
 
 class Bags(NamedTuple):
@@ -23,11 +22,6 @@ class Bags(NamedTuple):
     counts: Ints
     mass: Doubles
     vectors: Floats
-
-
-def bag_texts(texts: Sequence[str], model: Model, settings: TextSettings) -> tuple[Tokens, Bags]:
-    tokens = tokenise(texts, settings, model.knows)
-    return tokens, bag_tokens(tokens, model, settings)
 
 
 def bag_tokens(tokens: Tokens, model: Model, settings: TextSettings) -> Bags:

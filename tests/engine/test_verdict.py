@@ -19,6 +19,10 @@ DUPLICATES = [
     ("北京到上海的高铁今日恢复运行", "北京到上海的高铁今天恢复运行"),
     ("支付宝和微信有什么区别", "微信和支付宝有什么区别"),
     ("Council approves 5 million for new park", "Council approves 5,000,000 for new park"),
+    (
+        "twenty-five people attended the council meeting in the town hall",
+        "25 people attended the council meeting in the town hall",
+    ),
     ("今年全市新增就业3万人", "今年全市新增就业三万人"),
     ("这个手机好不好", "这个手机好吗"),
     ("明天能不能退货", "明天能退货吗"),

@@ -11,14 +11,6 @@ from wordmover_engine.compiled import summing_step
 
 
 @summing_step
-def word_distance(vectors: Floats, first: int, second: int) -> float:
-    square = np.float32(0)
-    for k in range(vectors.shape[1]):
-        square += (vectors[first, k] - vectors[second, k]) ** 2
-    return float(np.sqrt(square))
-
-
-@summing_step
 def fill_costs(vectors: Floats, rows: Ints, columns: Ints, cost: Floats) -> None:
     """Write the rows x columns matrix into `cost`, in tiles of 2 x 4 that stay in registers.
 

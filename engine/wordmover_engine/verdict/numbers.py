@@ -59,8 +59,9 @@ _LONG_UNITS = "|".join(unit for unit in _UNITS if len(unit) == 2 and unit[1] > "
 _REST = rf")(?P<scale>{_SCALE})?(?= ?(?P<unit>[a-z]+|{_LONG_UNITS}|[\w%]|))"
 _NUMBER = re.compile(rf"(?=[-\d周星礼{_NUMERALS}])(?:{_DIGITS_OR_CHINESE}{_REST})")
 _NUMBER_WORD = re.compile(
-    rf"(?<![a-z])(?P<word>{_ENGLISH}|may(?= \d)|(?<=\bin |\bof |\bon )may|(?<=\d )may)(?![a-z])(?P<scale>{_SCALE})?"
-    r"(?= ?(?P<unit>[a-z]*))"
+    rf"(?<![a-z])(?P<word>{_ENGLISH}|may(?= \d)|(?<=\bin |\bof |\bon )may|(?<=\d )may)"
+    rf"(?:(?<=ty)[- ](?P<ones>{'|'.join(_SERIES[0].split()[1:10])}))?(?![a-z])"
+    rf"(?P<scale>{_SCALE})?(?= ?(?P<unit>[a-z]*))"
 )
 _WORD = re.compile("[a-z]+")
 NUMERAL_WORD = re.compile(rf"(第?)([{_NUMERALS}]+)([{_MEASURES}].?|)")
@@ -83,7 +84,10 @@ def numbers_in(folded: str) -> list[Number]:
     numbers = [_from_digits_or_chinese(match) for match in _NUMBER.finditer(folded)]
     if not ENGLISH_NUMBERS.keys().isdisjoint(_WORD.findall(folded)):
         for match in _NUMBER_WORD.finditer(folded):
-            value = _scaled(ENGLISH_NUMBERS[match["word"]], match["scale"])
+            value = ENGLISH_NUMBERS[match["word"]]
+            if match["ones"]:
+                value = str(int(value) + int(ENGLISH_NUMBERS[match["ones"]]))
+            value = _scaled(value, match["scale"])
             numbers.append(Number(match.start(), value, match["unit"], match[0]))
         numbers.sort()
     return numbers
