@@ -8,7 +8,8 @@ from wordmover_engine.errors import InputError, JobError, ModelError, NotFound, 
 if TYPE_CHECKING:
     from wordmover.client import Client
     from wordmover.files.reading import DataFile
-    from wordmover.job import Job, JobStatus
+    from wordmover.job import Job
+    from wordmover.job_status import JobStatus
 
 __all__ = [
     "Client",
@@ -23,7 +24,7 @@ __all__ = [
 ]
 
 # Imported on first use, so that `wordmover --help` and `compare` do not wait for SQLAlchemy.
-_HOMES = {"Client": "client", "DataFile": "files.reading", "Job": "job", "JobStatus": "job"}
+_HOMES = {"Client": "client", "DataFile": "files.reading", "Job": "job", "JobStatus": "job_status"}
 
 
 def __getattr__(name: str) -> Any:

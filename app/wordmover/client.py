@@ -9,7 +9,8 @@ from wordmover import direct, health
 from wordmover.collection import Collection
 from wordmover.dispatch import EmbeddedDispatch, QueueDispatch
 from wordmover.files.writing import path_digest
-from wordmover.job import Job, JobStatus, status_of
+from wordmover.job import Job
+from wordmover.job_status import JobStatus, status_of
 from wordmover.sources import Source, as_file, named_columns, options_from, records_of
 from wordmover_db import collections, jobs
 from wordmover_db.database import Database

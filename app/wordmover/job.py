@@ -3,15 +3,14 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from sqlalchemy import Connection
 
 from wordmover.files.writing import check_target, write_file
-from wordmover_db import clusters, collections, fleet, inputs, jobs, results, reviews, shards
+from wordmover.job_status import JobStatus, status_of
+from wordmover_db import clusters, inputs, jobs, results, reviews
 from wordmover_db.clusters import ClusterView, SparedPair
 from wordmover_db.database import DatabaseUnavailable
 from wordmover_db.jobs import JobRecord
@@ -20,7 +19,6 @@ from wordmover_db.schema import ACTIVE, InputText
 from wordmover_engine.errors import InputError, JobError
 from wordmover_tasks import reuse
 from wordmover_tasks.rows import storable
-from wordmover_tasks.settings import Settings
 from wordmover_tasks.submit import new_job_id
 
 if TYPE_CHECKING:
@@ -30,61 +28,6 @@ _POLL_SECONDS = (0.002, 0.05)
 _REPORT_SECONDS = 0.2
 _ATTEND_SECONDS = 2.0
 _PAGE_CHARACTERS = 4_000_000
-
-
-@dataclass(frozen=True)
-class JobStatus:
-    """`status` is queued, running, succeeded, failed or cancelled. `progress` runs from 0 to 1."""
-
-    id: str
-    kind: str
-    status: str
-    stage: str | None
-    progress: float
-    waiting_for: str | None
-    error: str | None
-    label: str | None
-    rows: int
-    shards: int
-    shards_running: int
-    text_columns: list[str]
-    id_column: str | None
-    options: dict[str, Any]
-    model_fingerprint: str | None
-    summary: dict[str, Any]
-    created_at: datetime
-    started_at: datetime | None
-    finished_at: datetime | None
-
-
-def status_of(connection: Connection, job: JobRecord, settings: Settings) -> JobStatus:
-    progress = shards.progress(connection, job.id)
-    stalled = job.status in ACTIVE and not progress.running
-    same = {name: value for name, value in vars(job).items() if name in JobStatus.__dataclass_fields__}
-    return JobStatus(
-        **same,
-        progress=1.0 if job.status == "succeeded" else progress.share,
-        waiting_for=(_waiting_for(connection, job, settings) or progress.error) if stalled else None,
-        rows=job.row_count,
-        shards=progress.shards,
-        shards_running=progress.running if job.status in ACTIVE else 0,
-        text_columns=job.layout.get("texts", []),
-        id_column=job.layout.get("id"),
-    )
-
-
-def _waiting_for(connection: Connection, job: JobRecord, settings: Settings) -> str | None:
-    if job.collection and (holder := collections.get(connection, job.collection).holder) not in (None, job.id):
-        return f"job {holder}, which is adding to collection {job.collection!r}"
-    if not settings.broker_url:
-        return None
-    workers = fleet.living_workers(connection)
-    if not workers:
-        return "a worker: none is alive. Start one with `wordmover worker`"
-    held = {worker["models"].get(job.model) for worker in workers} - {None}
-    if not held or (job.model_fingerprint and job.model_fingerprint not in held):
-        return f"a worker that has the model {job.model!r}" + (f" as {job.model_fingerprint}" if held else "")
-    return None
 
 
 class Job:

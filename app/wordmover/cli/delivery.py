@@ -14,7 +14,8 @@ from wordmover_engine.errors import InputError
 
 if TYPE_CHECKING:
     from wordmover.client import Client
-    from wordmover.job import Job, JobStatus
+    from wordmover.job import Job
+    from wordmover.job_status import JobStatus
 
 _CLUSTERS_SHOWN = 200
 

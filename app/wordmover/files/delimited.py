@@ -59,7 +59,7 @@ def _quotes_are_syntax(opened: Opener, separator: str, skipped: int, width: int)
             if '"' in line:
                 cells = [cell for cell in line.rstrip("\r\n").split(separator) if '"' in cell]
                 bare = bare or not all(map(_QUOTED_CELL.fullmatch, cells))
-                doubled = doubled or number == 0 or any('""' in cell[1:-1] for cell in cells)
+                doubled = doubled or number == 0 or any('""' in cell[1:-1] or "\t" in cell for cell in cells)
     if not (bare and (short or width == 1)):
         return doubled and not bare
     with opened() as lines, suppress(csv.Error):

@@ -18,7 +18,8 @@ from wordmover import direct
 from wordmover.client import Client
 from wordmover.files.reading import DataFile, Format
 from wordmover.files.writing import encode
-from wordmover.job import Job, JobStatus
+from wordmover.job import Job
+from wordmover.job_status import JobStatus
 from wordmover.web import bodies, errors
 from wordmover_db.clusters import ClusterView, SparedPair
 from wordmover_engine.errors import InputError, JobError

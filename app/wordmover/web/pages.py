@@ -8,7 +8,8 @@ from fastapi import APIRouter, Form
 from fastapi.responses import HTMLResponse
 
 from wordmover import flow_picture
-from wordmover.job import Job, JobStatus
+from wordmover.job import Job
+from wordmover.job_status import JobStatus
 from wordmover.web.api import Offset, TheClient, TheJob, Words
 from wordmover.web.highlight import differences
 from wordmover_engine.errors import WordmoverError
