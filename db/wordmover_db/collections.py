@@ -38,14 +38,14 @@ def join(connection: Connection, name: str, settings: dict[str, Any]) -> None:
         raise InputError(f"collection {name!r} was created with {described}; use the same options")
 
 
-def _stored_twin(name: str | None) -> sql.ColumnElement[bool]:
-    return sql.and_(CollectionRow.collection == name, CollectionRow.id == InputText.id)
+def _of_stored_twin(name: str | None, value: Any) -> sql.ScalarSelect[Any]:
+    """A value of the stored row with a new row's id. Unlike a join, this never reads the whole collection."""
+    return sql.select(value).where(CollectionRow.collection == name, CollectionRow.id == InputText.id).scalar_subquery()
 
 
 def resent_rows(connection: Connection, job_id: str, name: str) -> list[int]:
     """The job's rows that the collection already has. A known id with another text is refused."""
-    # As a subquery this is one index lookup for each new row, whatever the planner believes.
-    same = sql.select(CollectionRow.text == InputText.text).where(_stored_twin(name)).scalar_subquery()
+    same = _of_stored_twin(name, CollectionRow.text == InputText.text)
     query = sql.select(InputText.row_no, InputText.id, same).where(InputText.job_id == job_id, same.is_not(None))
     rows = connection.execute(query).all()
     for row_no, row_id, is_same in rows:
@@ -82,12 +82,14 @@ def extend(
         )
     )
     if added < job.row_count:
-        stored = sql.select(InputText.job_id, InputText.row_no, *(getattr(CollectionRow, name) for name in _PLACEMENT))
-        resent = stored.join(CollectionRow, _stored_twin(job.collection)).where(own, CollectionRow.position <= base)
+        position, *placement = (
+            _of_stored_twin(job.collection, getattr(CollectionRow, name)) for name in ("position", *_PLACEMENT)
+        )
+        resent = sql.select(InputText.job_id, InputText.row_no, *placement).where(own, position <= base)
         connection.execute(sql.insert(Member).from_select(["job_id", "row_no", *_PLACEMENT], resent))
-    for position, data in segments:
+    for first, data in segments:
         connection.execute(
-            sql.insert(CollectionSegment), {"collection": job.collection, "first_position": position, "data": data}
+            sql.insert(CollectionSegment), {"collection": job.collection, "first_position": first, "data": data}
         )
     # Locks the job before the collection, as every other transaction does.
     connection.execute(sql.select(Job.id).where(Job.id == job.id).with_for_update())

@@ -113,9 +113,11 @@ def _postgresql(url: sql.URL, session_name: str) -> sql.Engine:
 
     @sql.event.listens_for(engine, "connect")
     def configure(connection: Any, _record: Any) -> None:
-        # A frozen process must not keep its locks. A new job's rows have no statistics yet, and would be
-        # sorted whole for each page instead of being read in key order.
-        connection.execute("SET idle_in_transaction_session_timeout = '25s'; SET jit = off; SET enable_sort = off")
+        # A frozen process must not keep its locks.
+        connection.execute("SET idle_in_transaction_session_timeout = '25s'")
+        # The planner cannot know a new job's size. Taking it for tiny, it would sort all its rows for each page,
+        # and join them in quadratic time. A query that needs one lookup for each row says so with a subquery.
+        connection.execute("SET jit = off; SET enable_sort = off; SET enable_nestloop = off")
         connection.commit()
 
     return engine

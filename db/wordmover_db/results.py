@@ -92,7 +92,7 @@ def _one_each(
 ) -> tuple[list[tuple[Any, ...]], int | None]:
     """Rows of tables that are joined on the row number, which comes last in each.
 
-    They are read in windows that bound every table, so no plan can be worse than a window's size allows.
+    They are read in windows that bound every table, so that no page scans a whole job.
     """
     rows: list[tuple[Any, ...]] = []
     window = limit

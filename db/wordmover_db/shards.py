@@ -56,13 +56,14 @@ class LeaseLost(Exception):
 
 _ACTIVE = sql.or_(*(Job.status == status for status in ACTIVE))
 _FREE = sql.and_(~Shard.done, Shard.lease_until < CLOCK)
+_CLAIMABLE = (Shard.job_id == Job.id, Shard.stage == Job.stage, _FREE)
+_CLAIMABLE_COUNT = sql.select(sql.func.count()).where(*_CLAIMABLE).scalar_subquery()
+_LAST_LEASE = sql.select(sql.func.max(Shard.lease_until)).where(*_CLAIMABLE).scalar_subquery()
+_COLLECTION_HOLDER = sql.select(Collection.holder).where(Collection.name == Job.collection).scalar_subquery()
 _OPEN = (
     sql.select(Job.id, Job.model, Job.model_fingerprint)
-    .join(Shard, sql.and_(Shard.job_id == Job.id, Shard.stage == Job.stage))
-    .outerjoin(Collection, Collection.name == Job.collection)
-    .where(_ACTIVE, _FREE, sql.func.coalesce(Collection.holder, Job.id) == Job.id)
-    .group_by(Job.id)
-    .add_columns(sql.func.count().label("shards"), sql.func.max(Shard.lease_until).label("last_lease"))
+    .add_columns(_CLAIMABLE_COUNT.label("shards"), _LAST_LEASE.label("last_lease"))
+    .where(_ACTIVE, _CLAIMABLE_COUNT > 0, sql.func.coalesce(_COLLECTION_HOLDER, Job.id) == Job.id)
     .order_by(Job.served_at, Job.created_at)
 )
 _JOB = sql.and_(Job.id == bindparam("job"), _ACTIVE)
@@ -185,11 +186,8 @@ def release(database: Database, lease: Lease, error: str | None = None, failed: 
 def expire_leases(database: Database, family: str, is_alive: Callable[[str], bool]) -> None:
     """Free at once the shards of a worker's dead processes, whose names start with `family`."""
     with database.read() as connection:
-        running = (
-            sql.select(Shard.worker)
-            .join(Job, Job.id == Shard.job_id)
-            .where(_ACTIVE, ~Shard.done, Shard.lease_until > _LOST)
-        )
+        active = connection.scalars(sql.select(Job.id).where(Job.status == "running")).all()
+        running = sql.select(Shard.worker).where(Shard.job_id.in_(active), ~Shard.done, Shard.lease_until > _LOST)
         holders = connection.scalars(running.where(Shard.worker.startswith(family, autoescape=True))).all()
     for dead in (holder for holder in holders if holder and not is_alive(holder)):
         with database.write() as connection:

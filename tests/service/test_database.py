@@ -2,11 +2,14 @@ import json
 import sqlite3
 from pathlib import Path
 
+import psycopg
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
+from tests.rig import samples
+from tests.rig.servers import until
 from tests.rig.site import Site
 from wordmover_db.migrate import MIGRATIONS, REVISIONS, VERSION_TABLE
 from wordmover_db.schema import Base
@@ -69,3 +72,41 @@ def test_no_password_reaches_an_error(tmp_path, postgres, redis):
         assert "hunter2" not in repr(site.client.settings)
     assert all(errors)
     assert "hunter2" not in "".join(errors)
+
+
+def _rows_read(site):
+    """From all tables, by every session so far. A session reports its counts as it ends."""
+    site.client.close()
+    others = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+    until(lambda: not site.query(others))
+    return site.query("SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_user_tables")[0][0]
+
+
+def test_work_follows_a_jobs_size_though_postgresql_has_not_analysed_its_rows(tmp_path, postgres):
+    size = 1500
+    rows = [{"id": f"r{number}", "text": f"{title} {number // 2}"} for number, title in enumerate(samples.titles(size))]
+
+    def use(client, name):
+        jobs = [
+            client.score(samples.pairs(size), metrics=["wmd", "rwmd"]),
+            client.search(rows, rows[:5], k=1),
+            client.dedup(rows[: size // 2], collection=name).wait(),
+            client.dedup(rows, collection=name),
+            client.dedup(samples.titles(size)),
+        ]
+        assert [len(list(job.results())) for job in jobs] == [size, size, size // 2, size, size]
+        assert jobs[-1].clusters(search="a")
+        assert jobs[-1].spared(search="a")
+        return jobs[-1]
+
+    with Site(tmp_path, postgres.new_database()) as site:
+        use(site.client, "first")
+        with site.client.database.read() as connection:
+            connection.exec_driver_sql("ANALYZE")
+        before = _rows_read(site)
+        job = use(site.client, "second")
+        # As a user would, with the server's own planner settings.
+        with psycopg.connect(site.database_url) as connection:
+            joined = "SELECT count(*) FROM members JOIN texts USING (job_id, row_no) WHERE job_id = %s"
+            assert connection.execute(joined, [job.id]).fetchone() == (size,)
+        assert size < _rows_read(site) - before < 150 * size

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +38,12 @@ def _write_pieces(encoder: Encoder, folder: Path) -> int:
     vocabulary = json.loads((encoder.folder / "tokenizer.json").read_bytes())["model"]["vocab"]
     ids = [number for number, (piece, _) in enumerate(vocabulary) if _USEFUL_PIECE.fullmatch(piece)]
     pooled = []
-    with tqdm(total=len(ids), desc="Preparing the default model (once)", unit=" pieces") as progress:
+    with tqdm(
+        total=len(ids),
+        desc="Preparing the default model (once)",
+        unit=" pieces",
+        mininterval=0.1 if sys.stderr.isatty() else 10,
+    ) as progress:
         for start in range(0, len(ids), _BATCH):
             pooled.append(encoder.states([[number] for number in ids[start : start + _BATCH]]).mean(axis=1))
             progress.update(len(pooled[-1]))

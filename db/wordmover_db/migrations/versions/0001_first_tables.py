@@ -7,6 +7,18 @@ revision = "0001"
 down_revision = None
 
 NAME = sa.String(64).with_variant(sa.String(64, collation="C"), "postgresql")
+JOB_TABLES = (
+    "pairs",
+    "texts",
+    "reference_texts",
+    "scores",
+    "members",
+    "clusters",
+    "matches",
+    "neighbours",
+    "cells",
+    "passages",
+)
 
 
 def upgrade() -> None:
@@ -246,3 +258,8 @@ def upgrade() -> None:
         sa.Column("seen_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
+    if op.get_context().dialect.name == "postgresql":
+        # Statistics would tell the planner that a job or collection newer than them has no rows.
+        for table in JOB_TABLES:
+            op.execute(f"ALTER TABLE {table} ALTER job_id SET STATISTICS 0")
+        op.execute("ALTER TABLE collection_rows ALTER collection SET STATISTICS 0")
