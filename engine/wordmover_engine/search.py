@@ -7,13 +7,13 @@ from scipy import sparse
 
 from wordmover_engine.arrays import Array, Doubles, Floats, Longs
 from wordmover_engine.bags import Bags
-from wordmover_engine.compiled import kernel
 from wordmover_engine.metrics.batch import Batch, Matrix
 from wordmover_engine.metrics.measures import has_vector, space_of
 from wordmover_engine.metrics.names import is_similarity
 from wordmover_engine.metrics.scores import ALIASES, has_words, score_pairs, transport_bags
 from wordmover_engine.metrics.vectors import squared_lengths
-from wordmover_engine.transport.wmd import surplus_cost, wmd, workspace_for
+from wordmover_engine.transport.bounds import surplus_costs
+from wordmover_engine.transport.wmd import wmd, workspace_for
 
 # Covers the rounding of bounds that are taken from float32 dot products.
 _MARGIN = 2e-3
@@ -121,15 +121,7 @@ class _TransportSearch:
             np.maximum(cosines, products.max(axis=0, initial=-1), out=cosines)
         query_mass = np.zeros(len(cosines), np.float32)
         query_mass[words] = bags.mass[entries]
-        relaxed = _surplus_costs(bags, texts, query_mass, np.sqrt((2 - 2 * cosines).clip(0)))
+        relaxed = surplus_costs(bags, texts, query_mass, np.sqrt((2 - 2 * cosines).clip(0)))
         squares = self._lengths + self._lengths[query] - 2 * (self._centroids @ self._centroids[query])
         bounds: Floats = np.maximum(relaxed, np.sqrt(squares[texts].clip(0)))
         return bounds
-
-
-@kernel
-def _surplus_costs(bags: Bags, texts: Longs, query_mass: Floats, nearest: Floats) -> Floats:
-    costs = np.empty(len(texts), np.float32)
-    for position, text in enumerate(texts):
-        costs[position] = surplus_cost(bags, text, query_mass, nearest)
-    return costs

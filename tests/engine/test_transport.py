@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from wordmover_engine.arrays import starts_of
 from wordmover_engine.bags import Bags
-from wordmover_engine.transport import flow, simplex, wmd
+from wordmover_engine.transport import bounds, flow, simplex, wmd
 
 FIRST, SECOND = np.array([0]), np.array([1])
 
@@ -89,3 +89,13 @@ def test_a_search_that_runs_out_of_pivots_says_so():
     simplex._start_greedily(basis, 2, 2)
     assert simplex._improve(basis, 2, 2, 0) == simplex.Status.UNPROVEN
     assert simplex._improve(basis, 2, 2, 5) == simplex.Status.OPTIMAL
+
+
+@given(problems())
+def test_the_bound_for_a_querys_candidates_never_exceeds_the_distance(bags):
+    queries, texts = np.repeat([0, 1], 8).astype(np.int32), np.tile([0, 1], 8).astype(np.int32)
+    found = bounds.lower_bounds(bags, queries, texts)
+    assert (found <= wmd.wmd(bags, queries, texts) + bounds.MARGIN).all()
+    if not np.isin(*np.split(bags.words, bags.starts[1:2])).any():
+        (_, x), (b, y) = sides_of(bags)
+        assert found[1] == pytest.approx(b @ cdist(x, y).min(axis=0), abs=bounds.MARGIN)

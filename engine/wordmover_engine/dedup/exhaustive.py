@@ -11,7 +11,7 @@ import numpy as np
 from wordmover_engine.arrays import Array, Floats, Ints, Longs, owners_of, starts_of
 from wordmover_engine.bags import Bags
 from wordmover_engine.compiled import kernel, step
-from wordmover_engine.transport.wmd import surplus_cost
+from wordmover_engine.transport.bounds import surplus_cost
 
 _NEIGHBOURS_PER_WORD = 100
 _BLOCK = 1024

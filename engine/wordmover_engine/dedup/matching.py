@@ -8,6 +8,7 @@ from wordmover_engine.arrays import Bools, Doubles, Ints, Longs
 from wordmover_engine.dedup.corpus import Corpus
 from wordmover_engine.dedup.exhaustive import ExhaustiveIndex
 from wordmover_engine.metrics.measures import space_of
+from wordmover_engine.transport.bounds import MARGIN, lower_bounds
 
 _QUERIES_AT_ONCE = 256
 # With more earlier texts than this within reach, or to be measured, a text is crowded.
@@ -40,6 +41,9 @@ def near_pairs(
             left, right, crowded = corpus.index.candidates(corpus.index.bags, chunk, corpus.before(chunk))
         else:
             left, right, crowded = _encoder_candidates(corpus, chunk, reach)
+        if corpus.rule.metric == "wmd":
+            possible = lower_bounds(corpus.batch.bags, left, right) <= reach + MARGIN
+            left, right = left[possible], right[possible]
         distances = corpus.distances(left, right)
         near = (distances <= reach) & (corpus.groups[left] == corpus.groups[right])
         if not exhaustive:

@@ -83,16 +83,6 @@ def _relaxed(cost: Floats, supply: Doubles, demand: Doubles, nearest: Floats) ->
 
 
 @step
-def surplus_cost(bags: Bags, text: int, query_mass: Floats, nearest: Floats) -> float:
-    """A lower bound: what a text has more of than a query comes from the query's `nearest` other word."""
-    cost = 0.0
-    for entry in range(bags.starts[text], bags.starts[text + 1]):
-        word = np.uint32(bags.words[entry])
-        cost += max(bags.mass[entry] - query_mass[word], 0.0) * nearest[word]
-    return cost
-
-
-@step
 def distance(bags: Bags, a: int, b: int, limit: float, work: Workspace) -> float:
     """WMD. It is inf if a bound shows it above `limit`, NaN for an empty or oversized pair, or UNPROVEN."""
     if bags.starts[a] == bags.starts[a + 1] or bags.starts[b] == bags.starts[b + 1]:
