@@ -53,6 +53,12 @@ def count_siblings(data: Path, context: Context) -> Counter[str]:
     return siblings
 
 
+def _other_siblings(siblings: Counter[str], pair: Pair, alignment: Alignment, distance: float) -> int:
+    """Dedup counts siblings only for pairs that look like duplicates, so a pair is never its own."""
+    own = distance <= DEFAULT_THRESHOLDS["wmd"] and scorer.confidence(alignment, 0) < scorer.SIBLING_CUTOFF
+    return max(max(siblings[pair.text_a], siblings[pair.text_b]) - own, 0)
+
+
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--write", action="store_true", help="replace the weights in the source")
@@ -73,8 +79,8 @@ def main() -> None:
     scored = np.array([isinstance(pair, Alignment) for pair in examined])
     fitting = {"sample_weight": np.where(source == EVERYDAY, EVERYDAY_WEIGHT, 1.0)[scored]}
     features = [
-        scorer.features(alignment, max(siblings[pair.text_a], siblings[pair.text_b]))
-        for alignment, pair in zip(examined, pairs, strict=True)
+        scorer.features(alignment, _other_siblings(siblings, pair, alignment, distance))
+        for alignment, pair, distance in zip(examined, pairs, distances, strict=True)
         if isinstance(alignment, Alignment)
     ]
     matrix = np.array([list(row.values()) for row in features], float)
@@ -86,7 +92,7 @@ def main() -> None:
         regression, matrix, labels[scored], cv=folds, method="predict_proba", params=fitting
     )[:, 1]
     confidence[distances > DEFAULT_THRESHOLDS["wmd"]] = 0
-    for cutoff in sorted({0.6, 0.7, 0.8, scorer.CUTOFF}):
+    for cutoff in sorted({0.6, 0.8, scorer.CUTOFF}):
         print(f"cut-off {cutoff}", end="")
         for name in list(sets)[:-1]:
             truth, merged = labels[source == name] == 1, confidence[source == name] >= cutoff

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ Query = sql.Select[*tuple[Any, ...]]
 Row = sql.Row[*tuple[Any, ...]]
 
 _SQLITE_BUSY_SECONDS = 120
+_SQLITE_ROWS_AT_ONCE = 500
 _CLOCKS = {
     "sqlite": "((julianday('now') - 2440587.5) * 86400)",
     "postgresql": "date_part('epoch', statement_timestamp())",
@@ -156,7 +158,11 @@ def insert_rows(connection: Connection, model: type[Base], rows: Sequence[tuple[
     table = f"{model.__tablename__} ({','.join(names[at] for at in used)})"
     rows = list(map(itemgetter(*used), rows)) if len(used) < len(names) else rows
     if connection.dialect.name == "sqlite":
-        connection.exec_driver_sql(f"INSERT INTO {table} VALUES ({','.join('?' * len(used))})", list(rows))
+        # Many rows to a statement go in twice as fast as one row to each.
+        for start in range(0, len(rows), _SQLITE_ROWS_AT_ONCE):
+            part = rows[start : start + _SQLITE_ROWS_AT_ONCE]
+            values = ",".join([f"({','.join('?' * len(used))})"] * len(part))
+            connection.exec_driver_sql(f"INSERT INTO {table} VALUES {values}", tuple(chain.from_iterable(part)))
         return
     import psycopg
 

@@ -51,8 +51,10 @@ class Prepared(NamedTuple):
         return Batch(self.texts, context, self.tokens, self.encoded if self.encoded.shape[1] else None)
 
     def take(self, rows: Array) -> "Prepared":
-        starts, data = self.texts.starts.tolist(), self.texts.data.data
-        joined = b"".join([data[starts[row] : starts[row + 1]] for row in rows.tolist()])
+        starts, stops, data = self.texts.starts[rows], self.texts.starts[rows + 1], self.texts.data.data
+        # Neighbouring rows, as most are, are copied in one piece.
+        firsts, lasts = starts != np.append(-1, stops[:-1]), stops != np.append(starts[1:], -1)
+        joined = b"".join([data[a:b] for a, b in zip(starts[firsts].tolist(), stops[lasts].tolist(), strict=True)])
         texts = Texts(starts_of(np.diff(self.texts.starts)[rows]), np.frombuffer(joined, np.uint8))
         columns: list[Array] = [column[rows] for column in self[2:]]
         return Prepared(texts, token_batches.take(self.tokens, rows), *columns)

@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import pytest
 
 from wordmover_engine.comparison import compare
@@ -27,6 +29,8 @@ DUPLICATES = [
     ("这个手机好不好", "这个手机好吗"),
     ("明天能不能退货", "明天能退货吗"),
     ("flights from London to Paris", "flights to Paris from London"),
+    ("山东西安两地图书馆周末延长开放时间", "山东省西安市两地图书馆周末延长开放时间"),
+    ("老桥将于6月20日重新通车 已有20年历史", "老桥将于6月20日重新通车"),
 ]
 DIFFERENT = [
     ("出售Pixel 8手机", "出售Pixel 9手机", "number"),
@@ -84,6 +88,27 @@ def test_duplicates(context, a, b):
 @pytest.mark.parametrize(("a", "b", "kind"), DIFFERENT)
 def test_different_things(context, a, b, kind):
     assert verdict(context, a, b).kind == verdict(context, b, a).kind == kind
+
+
+TEMPLATES = {
+    "国家统计局：今年前三季度全国{}产量同比增长百分之五": "粮食 煤炭 水泥",
+    "市政府常务会议决定明年起{}老旧小区地下车库收费标准": "调整 公示 审查",
+    "Researchers at the university find that drinking {} every morning lowers the risk of heart disease": "tea wine",
+    "How can I {} my premium savings account from the settings page of the mobile banking app?": "freeze rename share",
+}
+
+
+@pytest.mark.parametrize("template", TEMPLATES)
+def test_a_long_shared_template_does_not_outweigh_the_word_in_its_slot(context, template):
+    for a, b in permutations(TEMPLATES[template].split(), 2):
+        found = verdict(context, template.format(a), template.format(b))
+        assert (found.kind, a in found.words_a[0], b in found.words_b[0]) == ("wording", True, True)
+
+
+def test_a_slot_may_hold_a_synonym_but_a_tag_does_not_hide_another_thing(context):
+    template = "Where can I rent a cheap {} near the central railway station for a weekend trip?"
+    assert verdict(context, template.format("car"), template.format("automobile")).duplicate
+    assert not verdict(context, template.format("car"), "Urgent: " + template.format("tent")).duplicate
 
 
 def test_the_reason_names_the_words_that_decided(context):

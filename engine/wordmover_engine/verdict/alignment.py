@@ -1,19 +1,24 @@
 """What is left of two texts once their shared words are matched, and where it stands."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from wordmover_engine.arrays import Floats
 from wordmover_engine.verdict.reading import Reading, Word
 
+# Words closer than this may be synonyms.
+SYNONYM_DISTANCE = 0.7
+
 
 class Conflict(NamedTuple):
-    kind: Literal["number", "negation", "opposite", "name", "roles"]
+    kind: Literal["number", "negation", "opposite", "name", "roles", "wording"]
     words_a: list[str]
     words_b: list[str]
 
 
-class Leftover(NamedTuple):
+@dataclass(slots=True)
+class Leftover:
     """A word that the other text lacks, between the stems of the shared words around it."""
 
     word: Word
@@ -28,6 +33,7 @@ class Alignment:
         self._vectors, self._spread = vectors, spread
         self.unshared = _leftovers(a, b), _leftovers(b, a)
         self.new = _really_new(*self.unshared, b), _really_new(*self.unshared[::-1], a)
+        self._distances: list[list[float]] | None = None
 
     @property
     def shared_share(self) -> float:
@@ -35,8 +41,11 @@ class Alignment:
 
     def distances(self) -> list[list[float]]:
         """Between the new words of the two sides, on the default model's scale."""
-        first, second = (self._vectors.take([left.word.row for left in side], axis=0) for side in self.new)
-        return [[abs(2 - 2 * cosine) ** 0.5 / self._spread for cosine in row] for row in first.dot(second.T).tolist()]
+        if self._distances is None:
+            first, second = (self._vectors.take([left.word.row for left in side], axis=0) for side in self.new)
+            cosines = first.dot(second.T).tolist()
+            self._distances = [[abs(2 - 2 * cosine) ** 0.5 / self._spread for cosine in row] for row in cosines]
+        return self._distances
 
     def replacements(self, distances: list[list[float]]) -> list[tuple[Word, Word, float]]:
         """Each new word with its nearest new word in the same place of the other text, and their distance."""

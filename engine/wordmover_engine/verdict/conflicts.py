@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import product
 
 from wordmover_engine.verdict import lexicon
-from wordmover_engine.verdict.alignment import Alignment, Conflict, Leftover, same_place, spellings
+from wordmover_engine.verdict.alignment import SYNONYM_DISTANCE, Alignment, Conflict, Leftover, same_place, spellings
 from wordmover_engine.verdict.numbers import Number
 from wordmover_engine.verdict.reading import Reading
 from wordmover_engine.verdict.roles import swapped_roles
@@ -16,6 +16,7 @@ _SLIP_SHARE = 0.2
 _TABLE_SHARE = 0.2
 _CLAUSE_WORDS = 4
 _CONTENT_WEIGHT = 3.5
+_SLOT_WORDS, _BOTH_SLOTS_WORDS, _SLOT_WEIGHT = 2, 5, 4.5
 
 
 def slips_allowed(words: int, facts: int) -> int:
@@ -35,7 +36,8 @@ def number_conflict(a: Reading, b: Reading, words: int) -> Conflict | None:
     first, second = ([n for n in x.numbers if n.value in y.values] for x, y in ((a, b), (b, a)))
     for x in first:
         twins = [y for y in second if y.value == x.value]
-        if x.measure and all(y.measure not in ("", x.measure) for y in twins):
+        measures = {"", *(same.measure for same in first if same.value == x.value)}
+        if x.measure and all(y.measure not in measures for y in twins):
             return Conflict("number", [x.written + x.unit], [twins[0].written + twins[0].unit])
     # The same numbers in another order, as in 3-1 and 1-3, unless each took its own unit along.
     if len(first) == len(second):
@@ -104,15 +106,20 @@ def _negation(pair: Alignment) -> Conflict | None:
 
 def _opposite(pair: Alignment) -> Conflict | None:
     first, second = pair.unshared
-    for x, y in product(*([left for left in side if left.word.on_a_scale] for side in pair.unshared)):
+    for x, y in product(_on_a_scale(first, pair.b), _on_a_scale(second, pair.a)):
         close = same_place(x, y)
         weighty = min(x.word.weight, y.word.weight) > _CONTENT_WEIGHT
         if (close or weighty) and lexicon.are_opposed(x.word.stem, y.word.stem, by_characters=close):
             return Conflict("opposite", [x.word.text], [y.word.text])
-    for x, y in product(first, second) if any(left.word.opposes for left in first + second) else ():
+    for x, y in product(first, second) if pair.a.prefixed or pair.b.prefixed else ():
         if y.word.stem in x.word.opposes or x.word.stem in y.word.opposes:
             return Conflict("opposite", [x.word.text], [y.word.text])
     return None
+
+
+def _on_a_scale(side: list[Leftover], other: Reading) -> list[Leftover]:
+    """A name that the other text has too, in a longer form, opposes nothing there: 山东 and 山东省西部."""
+    return [left for left in side if left.word.on_a_scale and not (left.word.name and left.word.text in other.joined)]
 
 
 def _name(pair: Alignment) -> Conflict | None:
@@ -122,4 +129,26 @@ def _name(pair: Alignment) -> Conflict | None:
     if not lexicon.EDITIONS.isdisjoint(pair.a.stems ^ pair.b.stems) and (pair.a.numbers or not pair.a.folded.isascii()):
         editions = [spellings(left for left in side if left.word.stem in lexicon.EDITIONS) for side in pair.new]
         return Conflict("name", *editions) if any(editions) else None
+    return None
+
+
+def refilled_slot(pair: Alignment) -> Conflict | None:
+    """One text is the other with an unrelated word put in a slot. However much they share, that word is the news.
+
+    If they differ elsewhere too, it may be a rewording, and only a thing in the slot counts.
+    """
+    first, second = ({(left.after, left.before) for left in side} for side in pair.new)
+    if not (first <= second or second <= first):
+        return None
+    for slot in sorted(first & second):
+        rows, columns = ([at for at, left in enumerate(side) if (left.after, left.before) == slot] for side in pair.new)
+        sides = [pair.new[0][at] for at in rows], [pair.new[1][at] for at in columns]
+        if (
+            min(len(rows), len(columns)) <= _SLOT_WORDS
+            and len(rows) + len(columns) <= _BOTH_SLOTS_WORDS
+            and all(any(left.word.weight > _SLOT_WEIGHT for left in side) for side in sides)
+            and (len(first | second) == 1 or all(x.word.noun or x.word.text.isascii() for side in sides for x in side))
+            and all(pair.distances()[row][column] > SYNONYM_DISTANCE for row, column in product(rows, columns))
+        ):
+            return Conflict("wording", *map(spellings, sides))
     return None

@@ -9,7 +9,7 @@ from wordmover_engine.models.model import Model
 from wordmover_engine.text.tokens import Tokens
 from wordmover_engine.verdict import scorer
 from wordmover_engine.verdict.alignment import Alignment, Conflict, spellings
-from wordmover_engine.verdict.conflicts import LONG_TEXT_WORDS, number_conflict, word_conflict
+from wordmover_engine.verdict.conflicts import LONG_TEXT_WORDS, number_conflict, refilled_slot, word_conflict
 from wordmover_engine.verdict.reading import Reading, Vocabulary
 
 # For `paraphrase`, other wording is the point. It counts only where most words are shared, as on a template.
@@ -25,7 +25,7 @@ _HEADINGS = {
     "template": "one of many texts on a template",
 }
 _WORDS_QUOTED = 6
-_TEMPLATE_SHARE = 0.5
+_TEMPLATE_SHARE, _WORD_FOR_WORD_SHARE = 0.5, 0.75
 
 
 class Verdict(NamedTuple):
@@ -104,4 +104,7 @@ class Judge:
         first.read_words(self._vocabulary)
         second.read_words(self._vocabulary)
         pair = Alignment(first, second, self._vectors, self._spread)
-        return (guarded and word_conflict(pair, length)) or pair
+        if guarded and (conflict := word_conflict(pair, length)):
+            return conflict
+        by_words = self._guards == "all" or (guarded and pair.shared_share > _WORD_FOR_WORD_SHARE)
+        return (by_words and length < LONG_TEXT_WORDS and refilled_slot(pair)) or pair
