@@ -20,6 +20,7 @@ def words_of(tokens):
         ("請問圖書館幾點開門？", {}, "请问 图书馆 几点 开门"),
         ("房间３０８", {}, "房间 308"),
         ("Pixel8 costs 1,000.50, or -5%", {}, "pixel 8 costs 1000.50 or -5 %"),
+        ("The U.S. plan b.Then x.org", {}, "the us plan b then x org"),
         ("T-72, 3-5", {}, "t 72 3 5"),
         ("order A1B2C3 for C++ isn’t café", {}, "order a1b2c3 for c++ isn't café"),
         ("2008，100人", {}, "2008 100 人"),

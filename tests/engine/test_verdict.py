@@ -30,6 +30,8 @@ DUPLICATES = [
     ("明天能不能退货", "明天能退货吗"),
     ("flights from London to Paris", "flights to Paris from London"),
     ("山东西安两地图书馆周末延长开放时间", "山东省西安市两地图书馆周末延长开放时间"),
+    ("U.S. bakeries add 2,000 jobs in March", "US bakeries add 2,000 jobs in March"),
+    ("怎么查询订单物流信息", "如何查看订单物流信息"),
     ("老桥将于6月20日重新通车 已有20年历史", "老桥将于6月20日重新通车"),
 ]
 DIFFERENT = [
@@ -52,6 +54,12 @@ DIFFERENT = [
     ("this contract is legal in Texas", "this contract is illegal in Texas", "opposite"),
     ("江西2010年成考录取分数线", "重庆2010年成考录取分数线", "name"),
     ("Mayor praises Alice for the rescue", "Mayor praises Brenda for the rescue", "name"),
+    ("Vice president visits the flooded south", "President visits the flooded south", "name"),
+    ("公司副总经理宣布辞职", "公司总经理宣布辞职", "opposite"),
+    ("patients with hypertension should avoid this", "patients with hypotension should avoid this", "opposite"),
+    ("festival tickets start at $50 this summer", "festival tickets start at €50 this summer", "opposite"),
+    ("甲型流感有哪些典型症状", "乙型流感有哪些典型症状", "opposite"),
+    ("球队险些夺得联赛冠军", "球队夺得联赛冠军", "negation"),
     ("iPhone 15 review", "iPhone 15 Pro review", "name"),
     ("维生素A有什么作用", "维生素C有什么作用", "name"),
     ("北京到上海的机票", "上海到北京的机票", "roles"),

@@ -16,8 +16,10 @@ DIGITS = r"(?:\d{1,3}(?:,\d{3})++(?!\d)|\d++)(?:\.\d++)*+"
 NEGATIVE = rf"(?<![a-z\d%)\-年月日号时点分元万亿岁米度])-{DIGITS}"
 # Letters and digits part (pixel8, 5mg, mate60pro), unless they alternate as in a serial number.
 _IDENTIFIER = r"(?:[a-z]{1,3}+\d++[a-z]|[a-z]*+\d++[a-z]++\d)[a-z\d]*+"
+# A plain word, or initials such as u.s.
+_WORD = r"[a-z]++(?:(?<![a-z]{2})(?:\.[a-z](?![a-z\d]))++|(?![\w'+#]))"
 _TOKEN = re.compile(
-    rf"[a-z]++(?![\w'+#])|[{HAN}]++|{_IDENTIFIER}|[a-z](?:\+\+|#)(?![a-z\d])|{_LETTER}++(?:'{_LETTER}++)*+"
+    rf"{_WORD}|[{HAN}]++|{_IDENTIFIER}|[a-z](?:\+\+|#)(?![a-z\d])|{_LETTER}++(?:'{_LETTER}++)*+"
     rf"|{NEGATIVE}|{DIGITS}|[^\s,.:;!?\"'()\-。、“”《》]"
 )
 _ALL_HAN = re.compile(rf"[{HAN}]+")

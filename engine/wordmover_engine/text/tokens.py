@@ -20,6 +20,7 @@ from wordmover_engine.text.settings import TextSettings
 Knows = Callable[[Sequence[str]], Bools]
 
 _GROUPED_DIGITS = re.compile(r"-?\d{1,3}(,\d{3})+(\.\d+)?")
+_INITIALS = re.compile(r"[a-z](\.[a-z])+")
 _MEANINGFUL_PUNCTUATION = "%‰"
 _DECORATION = "|~^`\ufe0e\ufe0f\ufffd"
 
@@ -140,6 +141,8 @@ def _words_of(tokens: list[str], settings: TextSettings, knows: Knows | None) ->
 def _without_punctuation(token: str) -> str:
     if _GROUPED_DIGITS.fullmatch(token):
         return token.replace(",", "")
+    if _INITIALS.fullmatch(token):
+        return token.replace(".", "")
     return "" if all(map(_is_punctuation, token)) else token
 
 

@@ -7,9 +7,6 @@ from typing import Literal, NamedTuple
 from wordmover_engine.arrays import Floats
 from wordmover_engine.verdict.reading import Reading, Word
 
-# Words closer than this may be synonyms.
-SYNONYM_DISTANCE = 0.7
-
 
 class Conflict(NamedTuple):
     kind: Literal["number", "negation", "opposite", "name", "roles", "wording"]

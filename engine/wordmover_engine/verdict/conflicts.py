@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import product
 
 from wordmover_engine.verdict import lexicon
-from wordmover_engine.verdict.alignment import SYNONYM_DISTANCE, Alignment, Conflict, Leftover, same_place, spellings
+from wordmover_engine.verdict.alignment import Alignment, Conflict, Leftover, same_place, spellings
 from wordmover_engine.verdict.numbers import Number
 from wordmover_engine.verdict.reading import Reading
 from wordmover_engine.verdict.roles import swapped_roles
@@ -17,6 +17,7 @@ _TABLE_SHARE = 0.2
 _CLAUSE_WORDS = 4
 _CONTENT_WEIGHT = 3.5
 _SLOT_WORDS, _BOTH_SLOTS_WORDS, _SLOT_WEIGHT = 2, 5, 4.5
+_UNRELATED_DISTANCE = 0.8
 
 
 def slips_allowed(words: int, facts: int) -> int:
@@ -122,11 +123,22 @@ def _on_a_scale(side: list[Leftover], other: Reading) -> list[Leftover]:
     return [left for left in side if left.word.on_a_scale and not (left.word.name and left.word.text in other.joined)]
 
 
+def _qualifiers(side: list[Leftover], text: Reading) -> list[str]:
+    """Those that stand right before a shared word."""
+    found = (left for left in side if left.word.stem in lexicon.QUALIFIERS)
+    return spellings(left for left in found if text.stem_list[left.position + 1] == left.before != "$")
+
+
 def _name(pair: Alignment) -> Conflict | None:
     first, second = pair.new
     if (names_a := [x for x in first if x.word.name]) and (names_b := [y for y in second if y.word.name]):
         return Conflict("name", spellings(names_a), spellings(names_b))
-    if not lexicon.EDITIONS.isdisjoint(pair.a.stems ^ pair.b.stems) and (pair.a.numbers or not pair.a.folded.isascii()):
+    differing = pair.a.stems ^ pair.b.stems
+    if not lexicon.QUALIFIERS.isdisjoint(differing):
+        qualifiers = [_qualifiers(side, text) for side, text in zip(pair.new, (pair.a, pair.b), strict=True)]
+        if bool(qualifiers[0]) != bool(qualifiers[1]):
+            return Conflict("name", *qualifiers)
+    if not lexicon.EDITIONS.isdisjoint(differing) and (pair.a.numbers or not pair.a.folded.isascii()):
         editions = [spellings(left for left in side if left.word.stem in lexicon.EDITIONS) for side in pair.new]
         return Conflict("name", *editions) if any(editions) else None
     return None
@@ -148,7 +160,7 @@ def refilled_slot(pair: Alignment) -> Conflict | None:
             and len(rows) + len(columns) <= _BOTH_SLOTS_WORDS
             and all(any(left.word.weight > _SLOT_WEIGHT for left in side) for side in sides)
             and (len(first | second) == 1 or all(x.word.noun or x.word.text.isascii() for side in sides for x in side))
-            and all(pair.distances()[row][column] > SYNONYM_DISTANCE for row, column in product(rows, columns))
+            and all(pair.distances()[row][column] > _UNRELATED_DISTANCE for row, column in product(rows, columns))
         ):
             return Conflict("wording", *map(spellings, sides))
     return None

@@ -30,7 +30,7 @@ accept approve allow agree support permit grant confirm 批准 同意 支持 允
 good better best great positive like love happy right correct true safe 好 优 佳 喜欢 爱 对 真 安全
   | bad worse worst poor terrible negative hate sad wrong false fake dangerous 坏 差 劣 讨厌 恨 错 假 危险
 advantage pro benefit 优点 好处 利 | disadvantage con drawback 缺点 坏处 弊
-before earlier early previous last yesterday 前 早 昨 去年
+before within earlier early previous last yesterday 前 早 昨 去年
   | after later late next tomorrow 后 晚 迟 明
   | today 今
 morning am 上午 早上 早间 早盘 早报
@@ -39,6 +39,8 @@ morning am 上午 早上 早间 早盘 早报
   | evening night tonight 晚上 晚间 夜 晚报 收盘 尾盘
 first initial 首 初 | final last 末 终 尾
 上 | 下 | 中
+甲 | 乙 | 丙 | 丁
+$ | € | £ | ¥
 in into inside inner internal enter indoor 内 入 进 | out outside outer external outdoor 外 出
 to 到 至 往 | from 从 自
 for | against
@@ -91,16 +93,23 @@ REVERSALS = word_set(
     """
     deny denies denied refuse refuses refused reject rejects rejected fail fails failed cancel cancels cancelled
     canceled ban bans banned halt halts halted suspend suspends suspended postpone postpones postponed withdraws
-    stop stops stopped abandons drops unlikely hardly
+    stop stops stopped abandons drops unlikely hardly almost debunk debunks debunked hoax
     否认 拒绝 拒 取消 撤销 撤回 停止 暂停 终止 中止 禁止 严禁 放弃 推迟 解除 失败 辟谣 难以 驳回 否决 叫停
+    险些 差点 差点儿 谣言 不实
     """
 )
-_OPPOSING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non", "de", "anti", "非", "反", "免")
+_PREFIX_SWAPS = {
+    **dict.fromkeys(("un", "in", "im", "il", "ir", "dis", "non", "de", "anti", "非", "反", "免", "副", "半", "伪"), ""),
+    **{"hyper": "hypo", "over": "under", "pre": "post", "micro": "macro"},
+}
 # Things joined by these may change places.
 SYMMETRIC = word_set("and or nor vs versus v with between 和 与 及 或 或者 还是 跟 同 以及 pk 相比 对阵")
 PASSIVES = word_set("by 被 遭 遭到")
 # Added to a product's name, these name another product.
 _EDITIONS = "pro max plus mini ultra lite air se xl xs"
+
+# Before a word, these make it mean someone or something else.
+_QUALIFIERS = "vice deputy former ex acting semi fake 副 前任 代理"
 
 # Words that only colour a sentence, or tag it.
 FILLERS = word_set(
@@ -115,9 +124,11 @@ SILENT = FILLERS | word_set("no not cannot dont doesnt cant 不 没 没有 未 �
 # Everyday words that stand in for each other.
 _SYNONYMS = """
 发布 推出 公布 宣布|举行 举办 召开|表示 称 说|怎么 如何 怎样 咋|为什么 为何 为啥|哪里 哪儿 哪
-|什么 啥|今天 今日|昨天 昨日|现在 目前 如今|购买 买|可以 能 可|和 与 跟|我国 中国|修改 更改
+|什么 啥|今天 今日|昨天 昨日|现在 目前 如今|购买 买|可以 能 可|和 与 跟|我国 中国|修改 更改 变更
+|查询 查看 查|取消 撤销|登录 登陆|账号 帐号 账户 帐户|忘记 忘 忘掉|使用 用|付款 支付|去世 逝世 离世|导致 造成 致
 |launch unveil introduce release|say said state|buy bought purchase acquire|get got receive obtain|begin start
 |raise hike increase boost lift|cut lower reduce|rise rose climb|fall fell drop decline|big large|quick fast
+|change modify|delete remove|% percent pct
 """
 
 _A_NOT_A = re.compile(r"^(.)[不没](?=\1)")
@@ -140,7 +151,7 @@ def stem_of(word: str) -> str:
     return _STANDS_FOR.get(stem, stem)
 
 
-EDITIONS = frozenset(map(stem_of, _EDITIONS.split()))
+EDITIONS, QUALIFIERS = (frozenset(map(stem_of, listing.split())) for listing in (_EDITIONS, _QUALIFIERS))
 
 
 def _read_scales() -> dict[str, list[tuple[int, int]]]:
@@ -174,8 +185,8 @@ def is_on_a_scale(stem: str) -> bool:
     return bool(_scale_values(stem, True))
 
 
-def without_opposing_prefix(stem: str) -> tuple[str, ...]:
-    """The stems that this one would be the opposite of: legal for illegal."""
-    if not stem.startswith(_OPPOSING_PREFIXES):
-        return ()
-    return tuple(stem[len(prefix) :] for prefix in _OPPOSING_PREFIXES if stem.startswith(prefix))
+def opposites_by_prefix(stem: str) -> tuple[str, ...]:
+    """The stems that this one would be the opposite of: legal for illegal, underpaid for overpaid."""
+    return tuple(
+        other + stem.removeprefix(prefix) for prefix, other in _PREFIX_SWAPS.items() if stem.startswith(prefix)
+    )

@@ -24,6 +24,8 @@ _NAME_CLASSES = ("nr", "ns", "nt", "nz")
 _NOUN_CLASSES = ("n", "j", "x", "b", "s", "f", "t", "vn", "l")
 _LIGHT_WEIGHT = 3.0
 _LONGEST_HEADLINE = 120
+# Words lose these, as in 1,000 and U.S.
+_NO_MARKS = str.maketrans("", "", ",.")
 _INNER_CAPITAL = re.compile(r"(?<=[^.!?:\"\s]) ?\b[A-Z][A-Za-z]*")
 _LOWER_CASE_WORD = re.compile(r"\b[a-z]{4,}")
 
@@ -46,7 +48,7 @@ class Word:
 
     def __post_init__(self) -> None:
         self.silent = self.numeric or self.text in lexicon.SILENT or self.text.endswith("n't")
-        self.on_a_scale, self.opposes = lexicon.is_on_a_scale(self.stem), lexicon.without_opposing_prefix(self.stem)
+        self.on_a_scale, self.opposes = lexicon.is_on_a_scale(self.stem), lexicon.opposites_by_prefix(self.stem)
 
 
 class Vocabulary(dict[int, tuple[Word, ...]]):
@@ -132,9 +134,9 @@ class Reading:
         line, _, body = self._text.strip().partition("\n")
         if not body or len(line) > _LONGEST_HEADLINE:
             return None
-        folded, end, count = fold(line).replace(",", ""), 0, 0
+        folded, end, count = fold(line).translate(_NO_MARKS), 0, 0
         for row in self._rows.tolist():
-            spelling = "".join(word.text for word in vocabulary[row])
+            spelling = "".join(word.text for word in vocabulary[row]).translate(_NO_MARKS)
             if (start := folded.find(spelling, end)) < 0:
                 break
             end, count = start + len(spelling), count + 1

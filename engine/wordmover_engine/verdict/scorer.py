@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 from importlib.resources import files
 
-from wordmover_engine.verdict.alignment import SYNONYM_DISTANCE, Alignment, Leftover, same_place
+from wordmover_engine.verdict.alignment import Alignment, Leftover, same_place
 from wordmover_engine.verdict.reading import Reading, Word
 
 WEIGHTS: dict[str, float] = json.loads(files(__package__).joinpath("weights.json").read_text())
@@ -56,7 +56,7 @@ def _replacement_features(pair: Alignment, replaced: list[tuple[Word, Word, floa
     for x, y, distance in replaced:
         rarity = min(x.weight, y.weight) / _TYPICAL_WEIGHT
         meaning += rarity * _novelty(distance)
-        unrelated = max(unrelated, rarity * (distance > SYNONYM_DISTANCE))
+        unrelated = max(unrelated, rarity * (distance > 0.7))
         noun = max(noun, rarity * (x.noun and y.noun))
         akin = akin or (not x.text.isascii() and not set(x.text).isdisjoint(y.text))
     return {
