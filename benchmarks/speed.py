@@ -1,7 +1,9 @@
 """Whole commands against peers' scripts, from process start to output file: work | ours | peer | ratio."""
 
 import json
+import os
 import sys
+import time
 from itertools import pairwise
 
 import jieba
@@ -25,13 +27,18 @@ def dedup(data):
     """against semhash and MinHash LSH"""
     with installation() as site:
         output, model = site.folder / "out.jsonl", save_static_model(default_context(), site.folder / "static")
-        for name in ("zh-titles", "en-articles", "zh-articles"):
+        for name in ("zh-titles", "en-articles", "zh-articles", "r8"):
             corpus = data / "corpora" / f"{name}.jsonl.gz"
             ours = command(*WORDMOVER, "dedup", corpus, "-o", output, site=site, repeat=3)
             semhash = peer("semhash_dedup", corpus, output, model)
             report(f"{name}; semhash", ours, semhash)
             if name == "zh-titles":
-                report(f"{name}; jieba + datasketch", ours, peer("minhash_dedup", corpus, output))
+                for processes in (1, os.cpu_count()):
+                    report(
+                        f"{name}; jieba + datasketch, {processes} processes",
+                        ours,
+                        peer("minhash_dedup", corpus, output, processes),
+                    )
                 exhaustive = command(*WORDMOVER, "dedup", corpus, "--exhaustive", "-o", output, site=site)
                 report(f"{name} --exhaustive; semhash", exhaustive, semhash)
 
@@ -65,8 +72,8 @@ def encoder(data):
             write_jsonl(site.folder / "pairs.jsonl", pair_rows(chosen)),
             [site.folder / f"{n}.jsonl" for n in "ab"],
         )
-        ours = command(*WORDMOVER, "score", file, "--metric", "bert_cosine", "-o", outputs[0], site=site)
-        report("sentence-transformers", ours, peer("transformers_pairs", file, outputs[1], REPOSITORY))
+        ours = command(*WORDMOVER, "score", file, "--metric", "bert_cosine", "-o", outputs[0], site=site, repeat=3)
+        report("sentence-transformers", ours, peer("transformers_pairs", file, outputs[1], REPOSITORY, repeat=3))
         values = ([json.loads(line)["bert_cosine"] for line in output.read_text().splitlines()] for output in outputs)
         errors = sorted(abs(a - b) for a, b in zip(*values, strict=True) if a is not None)
         print(f"Difference from float32: median {errors[len(errors) // 2]:.4f}, largest {errors[-1]:.4f}")
@@ -74,12 +81,17 @@ def encoder(data):
 
 def start_up(_data):
     """against python -c 'import sqlalchemy, celery'; here a ratio of 0.5 is twice its time"""
-    with installation(workers=[1]) as site:
-        file = write_jsonl(site.folder / "pair.jsonl", pair_rows([("a", "b")]))
-        imports = command(sys.executable, "-c", "import sqlalchemy, celery", repeat=9)
-        for arguments in (["--help"], ["jobs", "list"], ["score", file, "--detach"]):
-            ours = command(*WORDMOVER, *arguments, site=site, repeat=9, alone=True)
-            report(" ".join(part for part in arguments if part != file), ours, imports)
+    for setting, workers in (("SQLite", []), ("PostgreSQL and Redis", [1])):
+        with installation(workers) as site:
+            file = write_jsonl(site.folder / "pair.jsonl", pair_rows([("a", "b")]))
+            for arguments in (["--help"], ["jobs", "list"], ["score", file, "--detach"]):
+                turns = []
+                for _ in range(9):
+                    imports = command(sys.executable, "-c", "import sqlalchemy, celery")
+                    turns.append((command(*WORDMOVER, *arguments, site=site, alone=True), imports))
+                    time.sleep(2 if file in arguments else 0)  # The detached job would slow the next turn.
+                ours, imports = (sorted(side)[4] for side in zip(*turns, strict=True))
+                report(f"{' '.join(part for part in arguments if part != file)}; {setting}", ours, imports)
 
 
 if __name__ == "__main__":

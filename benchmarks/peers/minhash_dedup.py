@@ -1,6 +1,7 @@
-"""CORPUS OUTPUT. Signatures are made on all cores; the index is filled in one process."""
+"""CORPUS OUTPUT PROCESSES. Signatures are made in that many processes; the index is filled in one."""
 
 import sys
+from itertools import chain
 from multiprocessing import Pool
 
 import jieba
@@ -16,9 +17,11 @@ def signatures(texts):
 if __name__ == "__main__":
     rows, index, kept = read(sys.argv[1]), MinHashLSH(threshold=0.8), []
     jieba.initialize()
-    with Pool() as pool:
+    processes = int(sys.argv[3])
+    with Pool(processes) as pool:
         chunks = ([row["text"] for row in rows[start : start + 2000]] for start in range(0, len(rows), 2000))
-        for row, signature in zip(rows, (one for chunk in pool.imap(signatures, chunks) for one in chunk), strict=True):
+        signed = (pool.imap if processes > 1 else map)(signatures, chunks)
+        for row, signature in zip(rows, chain.from_iterable(signed), strict=True):
             if not index.query(signature):
                 index.insert(row["id"], signature)
                 kept.append(row)

@@ -15,8 +15,8 @@ def kernel(function: Function) -> Function:
 
 
 def step(function: Function) -> Function:
-    """A kernel that allocates nothing. It skips reference counting, which would dominate small problems."""
-    return cast(Function, numba.njit(**_OPTIONS, _nrt=False)(function))
+    """A kernel that allocates nothing. It is inlined and counts no references: calls and counts would dominate small problems."""
+    return cast(Function, numba.njit(**_OPTIONS, _nrt=False, forceinline=True)(function))
 
 
 def summing_step(function: Function) -> Function:

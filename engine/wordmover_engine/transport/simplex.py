@@ -59,13 +59,11 @@ def _round_costs(cost: Floats, rounded: Ints) -> None:
 @step
 def _cheapest_open(costs: Ints, closed: Ints) -> tuple[int, int]:
     """The position and value of the least cost, among positions where `closed` is 0."""
-    least = np.int32(_CLOSED)
+    # With the position in its low bits, one pass without a branch finds both.
+    key = np.int64(_CLOSED) << 32
     for position in range(len(costs)):
-        least = min(least, np.int32(costs[position] | closed[position]))
-    position = 0
-    while costs[position] | closed[position] != least:
-        position += 1
-    return position, int(least)
+        key = min(key, np.int64(costs[position] | closed[position]) << 32 | position)
+    return int(key & 0xFFFFFFFF), int(key >> 32)
 
 
 @step
@@ -198,7 +196,7 @@ def _improve(basis: Basis, n: int, m: int, pivots: int) -> Status:
     """Price a few rows at a time and pivot on their best edge, until a full round finds none."""
     cost, potential = basis.rounded_cost, basis.potential
     column_potential = potential[n : n + m]
-    block = 2 + n // 16
+    block = min(n, 4 + n // 20)
     row, clean_rows = 0, 0
     while clean_rows < n:
         best, best_row = 0, _NONE
@@ -212,9 +210,9 @@ def _improve(basis: Basis, n: int, m: int, pivots: int) -> Status:
             continue
         if pivots == 0:
             return Status.UNPROVEN
-        column = 0
-        while np.int32(cost[best_row * m + column] - column_potential[column]) + potential[best_row] != best:
-            column += 1
+        column, costs, wanted = m, cost[best_row * m : best_row * m + m], best - potential[best_row]
+        for position in range(m):
+            column = min(column, position if np.int32(costs[position] - column_potential[position]) == wanted else m)
         _pivot(basis, n, best_row, n + column, best)
         pivots, clean_rows = pivots - 1, 0
     # Small potentials mean that no reduced cost overflowed, so they certify the optimum.
