@@ -15,7 +15,7 @@ def kernel(function: Function) -> Function:
 
 
 def step(function: Function) -> Function:
-    """A kernel that allocates nothing. It is inlined and counts no references: calls and counts would dominate small problems."""
+    """A kernel that allocates nothing. Calls and reference counts would dominate small problems, so it has neither."""
     return cast(Function, numba.njit(**_OPTIONS, _nrt=False, forceinline=True)(function))
 
 
