@@ -141,3 +141,9 @@ def test_a_headline_that_conflicts_is_no_slip_and_a_cut_article_is_a_reprint(con
 def test_long_texts_with_the_same_words_in_other_phrases_differ(context):
     words = REPORT.format(18).lower().replace(" no ", " ").split()
     assert verdict(context, " ".join(words), " ".join(words[::2] + words[1::2])).kind == "wording"
+
+
+def test_a_reprint_may_reword_its_headline_but_not_change_its_subject(context):
+    body = REPORT.format(18)
+    assert verdict(context, f"Reservoir repairs planned\n{body}", f"Reservoir works planned\n{body}").duplicate
+    assert verdict(context, body, body.replace("reservoir", "tunnel")).reason == "different wording: reservoir / tunnel"

@@ -16,8 +16,6 @@ _SLIP_SHARE = 0.2
 _TABLE_SHARE = 0.2
 _CLAUSE_WORDS = 4
 _CONTENT_WEIGHT = 3.5
-_SLOT_WORDS, _BOTH_SLOTS_WORDS, _SLOT_WEIGHT = 2, 5, 4.5
-_UNRELATED_DISTANCE = 0.8
 
 
 def slips_allowed(words: int, facts: int) -> int:
@@ -141,26 +139,4 @@ def _name(pair: Alignment) -> Conflict | None:
     if not lexicon.EDITIONS.isdisjoint(differing) and (pair.a.numbers or not pair.a.folded.isascii()):
         editions = [spellings(left for left in side if left.word.stem in lexicon.EDITIONS) for side in pair.new]
         return Conflict("name", *editions) if any(editions) else None
-    return None
-
-
-def refilled_slot(pair: Alignment) -> Conflict | None:
-    """One text is the other with an unrelated word put in a slot. However much they share, that word is the news.
-
-    If they differ elsewhere too, it may be a rewording, and only a thing in the slot counts.
-    """
-    first, second = ({(left.after, left.before) for left in side} for side in pair.new)
-    if not (first <= second or second <= first):
-        return None
-    for slot in sorted(first & second):
-        rows, columns = ([at for at, left in enumerate(side) if (left.after, left.before) == slot] for side in pair.new)
-        sides = [pair.new[0][at] for at in rows], [pair.new[1][at] for at in columns]
-        if (
-            min(len(rows), len(columns)) <= _SLOT_WORDS
-            and len(rows) + len(columns) <= _BOTH_SLOTS_WORDS
-            and all(any(left.word.weight > _SLOT_WEIGHT for left in side) for side in sides)
-            and (len(first | second) == 1 or all(x.word.noun or x.word.text.isascii() for side in sides for x in side))
-            and all(pair.distances()[row][column] > _UNRELATED_DISTANCE for row, column in product(rows, columns))
-        ):
-            return Conflict("wording", *map(spellings, sides))
     return None

@@ -9,8 +9,9 @@ from wordmover_engine.models.model import Model
 from wordmover_engine.text.tokens import Tokens
 from wordmover_engine.verdict import scorer
 from wordmover_engine.verdict.alignment import Alignment, Conflict, spellings
-from wordmover_engine.verdict.conflicts import LONG_TEXT_WORDS, number_conflict, refilled_slot, word_conflict
+from wordmover_engine.verdict.conflicts import LONG_TEXT_WORDS, number_conflict, word_conflict
 from wordmover_engine.verdict.reading import Reading, Vocabulary
+from wordmover_engine.verdict.slots import refilled_slot, replaced_subject
 
 # For `paraphrase`, other wording is the point. It counts only where most words are shared, as on a template.
 Guards = Literal["all", "paraphrase", "none"]
@@ -86,7 +87,13 @@ class Judge:
 
     def examine(self, a: int, b: int) -> Conflict | Alignment:
         """The pair's outright conflict if it has one, else its alignment."""
-        return self._examine(self._reading(a), self._reading(b))
+        pair = self._examine(self._reading(a), self._reading(b))
+        if isinstance(pair, Conflict) or self._guards == "none":
+            return pair
+        if min(pair.a.length, pair.b.length) >= LONG_TEXT_WORDS:
+            return replaced_subject(pair) or pair
+        by_words = self._guards == "all" or pair.shared_share > _WORD_FOR_WORD_SHARE
+        return (by_words and refilled_slot(pair)) or pair
 
     def _examine(self, first: Reading, second: Reading) -> Conflict | Alignment:
         guarded, length = self._guards != "none", min(first.length, second.length)
@@ -104,7 +111,4 @@ class Judge:
         first.read_words(self._vocabulary)
         second.read_words(self._vocabulary)
         pair = Alignment(first, second, self._vectors, self._spread)
-        if guarded and (conflict := word_conflict(pair, length)):
-            return conflict
-        by_words = self._guards == "all" or (guarded and pair.shared_share > _WORD_FOR_WORD_SHARE)
-        return (by_words and length < LONG_TEXT_WORDS and refilled_slot(pair)) or pair
+        return (guarded and word_conflict(pair, length)) or pair

@@ -40,6 +40,7 @@ morning am 上午 早上 早间 早盘 早报
 first initial 首 初 | final last 末 终 尾
 上 | 下 | 中
 甲 | 乙 | 丙 | 丁
+鼠年 | 牛年 | 虎年 | 兔年 | 龙年 | 蛇年 | 马年 | 羊年 | 猴年 | 鸡年 | 狗年 | 猪年
 $ | € | £ | ¥
 in into inside inner internal enter indoor 内 入 进 | out outside outer external outdoor 外 出
 to 到 至 往 | from 从 自
