@@ -6,6 +6,8 @@ import statistics
 import sys
 import tempfile
 import time
+from collections import defaultdict
+from datetime import datetime
 from itertools import pairwise
 
 import numpy as np
@@ -23,27 +25,35 @@ def _article_pairs(data):
     return list(pairwise(read_texts(data, "en-articles")))
 
 
-def _stage_seconds(job):
-    """From the first sight of each stage to the first sight of the next."""
-    starts = {}
-    while (status := job.status()).finished_at is None:
-        starts.setdefault(status.stage, time.perf_counter())
-        time.sleep(0.1)
-    return dict(zip(starts, (b - a for a, b in pairwise([*starts.values(), time.perf_counter()])), strict=True))
+def _stage_seconds(site, job):
+    """From the start of each stage's first shard to the end of its last. Read from the logs: polling would take CPU."""
+    while not site.query(f"SELECT 1 FROM jobs WHERE id = '{job.id}' AND finished_at IS NOT NULL"):
+        time.sleep(0.5)
+    logs, moments = "".join(worker.log.read_text() for worker in site.processes), defaultdict(list)
+    for end, stage, seconds in re.findall(
+        rf"(\d+-\S+ [\d:,]+\d).* job={job.id} .*stage=(\w+) .* done in ([\d.]+) s", logs
+    ):
+        moments[stage] += [(at := datetime.fromisoformat(end).timestamp()) - float(seconds), at]
+    return {stage: max(times) - min(times) for stage, times in moments.items()}
 
 
 def workers(data):
-    """stage | one one-process worker | two | speed-up, from the job's commit to its end"""
-    titles, times = read_texts(data, "zh-titles"), []
-    for count in (1, 2):
-        with installation(workers=[1] * count) as site:
-            stages = {
-                "score 200,000 title pairs": _stage_seconds(site.client.score(pairwise(titles[:200_001])))["score"]
-            }
-            stages["score 19,042 article pairs"] = _stage_seconds(site.client.score(_article_pairs(data)))["score"]
-            times.append(stages | _stage_seconds(site.client.dedup(titles)))
-    for stage in times[0]:
-        row(stage, f"{times[0][stage]:.1f} s", f"{times[1][stage]:.1f} s", f"{times[0][stage] / times[1][stage]:.2f}x")
+    """stage | one one-process worker | two | speed-up; medians of three runs that take turns"""
+    titles, times = read_texts(data, "zh-titles"), defaultdict(lambda: ([], []))
+    with installation(workers=[1]) as one, installation(workers=[1, 1]) as two:
+        for _ in range(3):
+            for number, site in enumerate((one, two)):
+                stages = _stage_seconds(site, site.client.dedup(titles))
+                for name, pairs in (
+                    ("200,000 title", pairwise(titles[:200_001])),
+                    ("19,042 article", _article_pairs(data)),
+                ):
+                    stages[f"score {name} pairs"] = _stage_seconds(site, site.client.score(pairs))["score"]
+                for stage, seconds in stages.items():
+                    times[stage][number].append(seconds)
+    for stage, runs in times.items():
+        alone, together = map(statistics.median, runs)
+        row(stage, f"{alone:.1f} s", f"{together:.1f} s", f"{alone / together:.2f}x")
 
 
 def _cpu_seconds(process):

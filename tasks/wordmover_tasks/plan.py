@@ -61,8 +61,7 @@ def _runs(extent: Extent, reference: bool = False) -> Shards:
 
 def _parts(work: float, most: int = _MOST_PARTS) -> Shards:
     count = max(min(math.ceil(work / SHARD_SECONDS), most, _MOST_PARTS), 1)
-    # Later parts compare with more rows. Taken first, they leave the short ones to even out the end.
-    return [(False, part, count, work / count + _PER_ROW) for part in reversed(range(count))]
+    return [(False, part, count, work / count + _PER_ROW) for part in range(count)]
 
 
 def _pair_work(options: JobOptions, first: Extent, second: Extent) -> float:

@@ -24,6 +24,7 @@ Store = Callable[[Connection], dict[str, Any] | None]
 Value = TypeVar("Value")
 Options = TypeVar("Options", bound=JobOptions)
 
+_LONGEST_RUN = 64
 _JOBS = Memory(owners=2, idle_seconds=60)
 
 
@@ -55,9 +56,14 @@ class Work:
             return inputs.read_columns(connection, table, self.job.id, self.span.start, self.span.stop, names)
 
     def part_of(self, first: int, stop: int) -> Longs:
-        """This shard's share of a range, in a stage that is cut into parts."""
-        size, part, parts = stop - first, self.span.start, self.span.stop
-        return np.arange(first + size * part // parts, first + size * (part + 1) // parts)
+        """This shard's share of a range, in a stage that is cut into parts.
+
+        Short runs are dealt out in turn, since the costly rows of a corpus tend to lie together.
+        """
+        part, parts = self.span.start, self.span.stop
+        run = min(max((stop - first) // parts, 1), _LONGEST_RUN)
+        rows: Longs = (np.arange(first + part * run, stop, parts * run)[:, None] + np.arange(run)).ravel()
+        return rows[rows < stop]
 
     def artifacts(self, name: str, part: int | None = None) -> Iterator[dict[str, Array]]:
         with self.database.read() as connection:
