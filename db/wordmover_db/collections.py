@@ -55,7 +55,7 @@ def resent_rows(connection: Connection, job_id: str, name: str) -> list[int]:
 
 
 def segments_after(connection: Connection, name: str, position: int) -> list[bytes]:
-    query = sql.select(CollectionSegment.data).order_by(CollectionSegment.first_position)
+    query = sql.select(CollectionSegment.data).order_by(CollectionSegment.first_position).execution_options(binary=True)
     return list(
         connection.scalars(
             query.where(CollectionSegment.collection == name, CollectionSegment.first_position > position)

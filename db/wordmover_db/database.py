@@ -122,6 +122,13 @@ def _postgresql(url: sql.URL, session_name: str) -> sql.Engine:
         connection.execute("SET jit = off; SET enable_sort = off; SET enable_nestloop = off")
         connection.commit()
 
+    @sql.event.listens_for(engine, "do_execute")
+    def execute(cursor: Any, statement: str, parameters: Any, context: Any) -> bool:
+        """With the option `binary`, bytes do not travel as hexadecimal text."""
+        if binary := bool(context.execution_options.get("binary")):
+            cursor.execute(statement, parameters, binary=True)
+        return binary
+
     return engine
 
 

@@ -65,4 +65,5 @@ def load_artifacts(connection: Connection, job_id: str, name: str, part: int | N
         else connection.scalars(sql.select(Artifact.part).where(*named).order_by(Artifact.part)).all()
     )
     for number in parts:
-        yield from connection.scalars(sql.select(Artifact.data).where(*named, Artifact.part == number)).all()
+        query = sql.select(Artifact.data).where(*named, Artifact.part == number)
+        yield from connection.scalars(query.execution_options(binary=True)).all()

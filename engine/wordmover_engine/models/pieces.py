@@ -57,10 +57,10 @@ def _piece_with(pieces: Pieces, key: np.uint64) -> int:
 def _add_random(vector: Floats, key: np.uint64, length: float) -> None:
     """Add a vector of about this length, fixed by the key. One hash gives eight coordinates."""
     scale = length / (73.9 * np.sqrt(len(vector)))  # 73.9 is the deviation of a uniform byte
-    bits = key
-    for dimension in range(len(vector)):
-        bits = extend_hash(key, dimension) if dimension % 8 == 0 else bits >> np.uint64(8)
-        vector[dimension] += ((bits & np.uint64(255)) - 127.5) * scale
+    for first in range(0, len(vector), 8):
+        bits, eight = extend_hash(key, first), vector[first : first + 8]
+        for byte in range(len(eight)):
+            eight[byte] += (np.int32((bits >> np.uint64(8 * byte)) & np.uint64(255)) - 127.5) * scale
 
 
 @summing_step
@@ -124,8 +124,9 @@ def piece_vectors(pieces: Pieces, spellings: Strings, keys: Keys) -> Floats:
         while end > 0:
             if last[end] >= 0:
                 used += 1
+                piece = pieces.vectors[last[end]]
                 for dimension in range(len(vector)):
-                    vector[dimension] += pieces.vectors[last[end], dimension]
+                    vector[dimension] += np.float32(piece[dimension])
             elif chars[end - 1] != _WORD_START_CODE:
                 uncovered += 1
             end = back[end]

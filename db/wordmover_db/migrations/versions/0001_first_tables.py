@@ -263,3 +263,5 @@ def upgrade() -> None:
         for table in JOB_TABLES:
             op.execute(f"ALTER TABLE {table} ALTER job_id SET STATISTICS 0")
         op.execute("ALTER TABLE collection_rows ALTER collection SET STATISTICS 0")
+        # Compressing these arrays would cost more time than making them.
+        op.execute("ALTER TABLE artifacts ALTER data SET STORAGE EXTERNAL")
