@@ -33,10 +33,10 @@ def number_conflict(a: Reading, b: Reading, words: int) -> Conflict | None:
     if words >= LONG_TEXT_WORDS:
         return None
     first, second = ([n for n in x.numbers if n.value in y.values] for x, y in ((a, b), (b, a)))
+    measured = {(x.value, x.measure) for x in first}
     for x in first:
         twins = [y for y in second if y.value == x.value]
-        measures = {"", *(same.measure for same in first if same.value == x.value)}
-        if x.measure and all(y.measure not in measures for y in twins):
+        if x.measure and all(y.measure and (y.value, y.measure) not in measured for y in twins):
             return Conflict("number", [x.written + x.unit], [twins[0].written + twins[0].unit])
     # The same numbers in another order, as in 3-1 and 1-3, unless each took its own unit along.
     if len(first) == len(second):
