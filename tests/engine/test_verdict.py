@@ -1,8 +1,14 @@
 from itertools import permutations
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from wordmover_engine.comparison import compare
+from wordmover_engine.dedup.corpus import judge_for
+from wordmover_engine.dedup.rule import Rule
+from wordmover_engine.metrics.batch import Batch
+from wordmover_engine.verdict.scorer import CUTOFF
 
 DUPLICATES = [
     ("苹果发布新款iPhone 15 Pro Max", "苹果推出iPhone 15 Pro Max智能手机"),
@@ -147,3 +153,19 @@ def test_a_reprint_may_reword_its_headline_but_not_change_its_subject(context):
     body = REPORT.format(18)
     assert verdict(context, f"Reservoir repairs planned\n{body}", f"Reservoir works planned\n{body}").duplicate
     assert verdict(context, body, body.replace("reservoir", "tunnel")).reason == "different wording: reservoir / tunnel"
+
+
+WORDS = "wheat steel output rose fell not vice pro by 5 mg 3-1 May U.S. $ 不 能 副 被 上涨 第四章 北京 《 》 \n"
+REPETITIVE_TEXTS = st.lists(
+    st.tuples(st.sampled_from(WORDS.split(" ")), st.sampled_from([1, 1, 1, 2, 50])), max_size=7
+).map(lambda runs: "".join(f"{word} " * count for word, count in runs))
+
+
+@settings(max_examples=300)
+@given(REPETITIVE_TEXTS, REPETITIVE_TEXTS)
+@example("fares in $", "fares in $ by")
+@example("wheat output rose", "steel " * 5000 + "output rose")
+def test_any_two_texts_get_a_verdict_with_a_confidence(context, a, b):
+    found = judge_for(Batch([a, b], context), Rule()).verdict(0, 1)
+    assert 0 <= found.confidence <= 1
+    assert found.duplicate == (found.confidence >= CUTOFF)

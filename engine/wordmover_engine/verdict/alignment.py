@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from wordmover_engine.arrays import Floats
-from wordmover_engine.verdict.reading import Reading, Word
+from wordmover_engine.verdict.reading import START, Reading, Word
 
 
 class Conflict(NamedTuple):
@@ -66,7 +66,7 @@ def same_place(x: Leftover, y: Leftover) -> bool:
 
 def _leftovers(text: Reading, other: Reading) -> list[Leftover]:
     leftovers, shared, words = [], other.stems, text.words
-    after, start = "^", 0
+    after, start = START, 0
     for position, stem in enumerate(text.stem_list):
         if stem in shared or position == len(words):
             for waiting in range(start, position):

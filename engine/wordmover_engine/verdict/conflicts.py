@@ -6,7 +6,7 @@ from itertools import product
 from wordmover_engine.verdict import lexicon
 from wordmover_engine.verdict.alignment import Alignment, Conflict, Leftover, same_place, spellings
 from wordmover_engine.verdict.numbers import Number
-from wordmover_engine.verdict.reading import Reading
+from wordmover_engine.verdict.reading import END, Reading
 from wordmover_engine.verdict.roles import swapped_roles
 
 # A reprint of a long text may differ in one fact per this many words, and in this share of its facts.
@@ -124,7 +124,7 @@ def _on_a_scale(side: list[Leftover], other: Reading) -> list[Leftover]:
 def _qualifiers(side: list[Leftover], text: Reading) -> list[str]:
     """Those that stand right before a shared word."""
     found = (left for left in side if left.word.stem in lexicon.QUALIFIERS)
-    return spellings(left for left in found if text.stem_list[left.position + 1] == left.before != "$")
+    return spellings(left for left in found if text.stem_list[left.position + 1] == left.before != END)
 
 
 def _name(pair: Alignment) -> Conflict | None:

@@ -20,6 +20,9 @@ from wordmover_engine.verdict.numbers import (
     numbers_in,
 )
 
+# The stems before a text's first word and after its last. No word is blank, so none can equal them.
+START, END = "\t", "\n"
+
 _NAME_CLASSES = ("nr", "ns", "nt", "nz")
 _NOUN_CLASSES = ("n", "j", "x", "b", "s", "f", "t", "vn", "l")
 _LIGHT_WEIGHT = 3.0
@@ -121,7 +124,7 @@ class Reading:
         if _LOWER_CASE_WORD.search(self._text):
             marked |= {word.strip().lower() for word in _INNER_CAPITAL.findall(compose(self._text))} - {"i"}
         self.words = [vocabulary.as_name(word) if word.text in marked else word for word in words]
-        self.stem_list = [word.stem for word in words] + ["$"]
+        self.stem_list = [word.stem for word in words] + [END]
         self.stems = frozenset(self.stem_list[:-1])
         self.joined = "".join([word.text for word in words])
         self.weight = sum([word.weight for word in words]) or 1.0

@@ -5,7 +5,7 @@ from itertools import combinations, pairwise
 
 from wordmover_engine.verdict import lexicon
 from wordmover_engine.verdict.alignment import Alignment, Conflict, Leftover
-from wordmover_engine.verdict.reading import Reading, Word
+from wordmover_engine.verdict.reading import END, START, Reading, Word
 
 _THING_WEIGHT = 5.0
 
@@ -28,7 +28,7 @@ def _traded_places(pair: Alignment) -> Conflict | None:
         [word for word in text.words if word.stem in other.stems and word.text not in lexicon.FILLERS]
         for text, other in ((pair.a, pair.b), (pair.b, pair.a))
     )
-    stems, others = (["^", *(word.stem for word in side), "$"] for side in (first, second))
+    stems, others = ([START, *(word.stem for word in side), END] for side in (first, second))
     things = [
         (place, others.index(word.stem))
         for place, word in enumerate(first, 1)

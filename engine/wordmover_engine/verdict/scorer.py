@@ -113,7 +113,7 @@ def features(pair: Alignment, siblings: int) -> dict[str, float]:
 
 def confidence(pair: Alignment, siblings: int) -> float:
     logit = sum([WEIGHTS[name] * value for name, value in features(pair, siblings).items()])
-    return 1 / (1 + math.exp(-logit))
+    return (1 + math.tanh(logit / 2)) / 2  # The logistic function, in a form that cannot overflow.
 
 
 def long_text_confidence(pair: Alignment) -> float:
