@@ -25,10 +25,15 @@ def _article_pairs(data):
     return list(pairwise(read_texts(data, "en-articles")))
 
 
-def _stage_seconds(site, job):
-    """From the start of each stage's first shard to the end of its last. Read from the logs: polling would take CPU."""
+def _wait_idly(site, job):
+    """Job.wait polls often enough to take CPU from the workers that are being timed."""
     while not site.query(f"SELECT 1 FROM jobs WHERE id = '{job.id}' AND finished_at IS NOT NULL"):
-        time.sleep(0.5)
+        time.sleep(0.25)
+
+
+def _stage_seconds(site, job):
+    """From the start of each stage's first shard to the end of its last, as the logs tell."""
+    _wait_idly(site, job)
     logs, moments = "".join(worker.log.read_text() for worker in site.processes), defaultdict(list)
     for end, stage, seconds in re.findall(
         rf"(\d+-\S+ [\d:,]+\d).* job={job.id} .*stage=(\w+) .* done in ([\d.]+) s", logs
@@ -77,8 +82,7 @@ def overhead(data):
             worker = site.worker()
             processes = [psutil.Process(process.pid) for process in (worker.popen, postgres.process, redis.process)]
             before, started = list(map(_cpu_seconds, processes)), time.perf_counter()
-            while not site.query(f"SELECT 1 FROM jobs WHERE id = '{job.id}' AND status = 'succeeded'"):
-                time.sleep(0.25)
+            _wait_idly(site, job)
             shards, running = job.status().shards, time.perf_counter() - started
             spent = [
                 f"{(_cpu_seconds(p) - earlier) / shards * 1e3:.1f} ms"

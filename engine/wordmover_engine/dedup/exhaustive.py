@@ -11,12 +11,12 @@ import numpy as np
 from wordmover_engine.arrays import Array, Floats, Ints, Longs, owners_of, starts_of
 from wordmover_engine.bags import Bags
 from wordmover_engine.compiled import kernel, step
-from wordmover_engine.transport.bounds import surplus_cost
+from wordmover_engine.transport.bounds import MARGIN, surplus_cost
 
 _NEIGHBOURS_PER_WORD = 100
 _BLOCK = 1024
 # Covers the rounding of a distance that is taken from a float32 dot product.
-_MARGIN = 2e-3
+_DOT_PRODUCT_MARGIN = 2e-3
 _EXTRA = 0.1
 
 
@@ -43,7 +43,7 @@ def radius_for(vectors: Floats) -> float:
 
 def close_words(vectors: Floats, radius: float, part: int, parts: int) -> dict[str, Array]:
     """One part of all the pairs of different words within the radius, with lower bounds on their distances."""
-    least = np.float32(1 - (radius + _MARGIN) ** 2 / 2)
+    least = np.float32(1 - (radius + _DOT_PRODUCT_MARGIN) ** 2 / 2)
     found = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.float32))]
     for row in range(part * _BLOCK, len(vectors), parts * _BLOCK):
         for column in range(0, row + 1, _BLOCK):
@@ -53,7 +53,7 @@ def close_words(vectors: Floats, radius: float, part: int, parts: int) -> dict[s
             below = columns < rows
             found.append((rows[below].astype(np.int32), columns[below].astype(np.int32), cosines.ravel()[cells[below]]))
     first, second, cosines = map(np.concatenate, zip(*found, strict=True))
-    distances = (np.sqrt((2 - 2 * cosines).clip(0)) - _MARGIN).clip(0, radius).astype(np.float32)
+    distances = (np.sqrt((2 - 2 * cosines).clip(0)) - _DOT_PRODUCT_MARGIN).clip(0, radius).astype(np.float32)
     return {"first": first, "second": second, "distances": distances, "radius": np.array(radius)}
 
 
@@ -72,7 +72,7 @@ class ExhaustiveIndex:
 
     def candidates(self, texts: Longs, before: Longs, limit: float) -> tuple[Ints, Ints]:
         return _candidates(
-            self._bags, self._neighbours, self._postings, self._effort, texts, before, limit + 1e-5, self._radius
+            self._bags, self._neighbours, self._postings, self._effort, texts, before, limit + MARGIN, self._radius
         )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from wordmover_engine.arrays import Floats
@@ -30,24 +31,23 @@ class Alignment:
         self._vectors, self._spread = vectors, spread
         self.unshared = _leftovers(a, b), _leftovers(b, a)
         self.new = _really_new(*self.unshared, b), _really_new(*self.unshared[::-1], a)
-        self._distances: list[list[float]] | None = None
 
     @property
     def shared_share(self) -> float:
         return 1 - sum(left.word.weight for side in self.unshared for left in side) / (self.a.weight + self.b.weight)
 
+    @cached_property
     def distances(self) -> list[list[float]]:
-        """Between the new words of the two sides, on the default model's scale."""
-        if self._distances is None:
-            first, second = (self._vectors.take([left.word.row for left in side], axis=0) for side in self.new)
-            cosines = first.dot(second.T).tolist()
-            self._distances = [[abs(2 - 2 * cosine) ** 0.5 / self._spread for cosine in row] for row in cosines]
-        return self._distances
+        """Between the new words of the two sides, on the default model's scale. Empty if a side has none."""
+        if not all(self.new):
+            return []
+        first, second = (self._vectors.take([left.word.row for left in side], axis=0) for side in self.new)
+        return [[abs(2 - 2 * cosine) ** 0.5 / self._spread for cosine in row] for row in first.dot(second.T).tolist()]
 
-    def replacements(self, distances: list[list[float]]) -> list[tuple[Word, Word, float]]:
+    def replacements(self) -> list[tuple[Word, Word, float]]:
         """Each new word with its nearest new word in the same place of the other text, and their distance."""
         nearest: dict[int, tuple[Word, Word, float]] = {}
-        for x, row in zip(self.new[0], distances, strict=False):
+        for x, row in zip(self.new[0], self.distances, strict=False):
             for y, distance in zip(self.new[1], row, strict=True):
                 if same_place(x, y):
                     for key in (x.position, ~y.position):

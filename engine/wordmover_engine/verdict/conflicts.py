@@ -110,7 +110,7 @@ def _opposite(pair: Alignment) -> Conflict | None:
         weighty = min(x.word.weight, y.word.weight) > _CONTENT_WEIGHT
         if (close or weighty) and lexicon.are_opposed(x.word.stem, y.word.stem, by_characters=close):
             return Conflict("opposite", [x.word.text], [y.word.text])
-    for x, y in product(first, second) if pair.a.prefixed or pair.b.prefixed else ():
+    for x, y in product(first, second) if any(left.word.opposes for left in first + second) else ():
         if y.word.stem in x.word.opposes or x.word.stem in y.word.opposes:
             return Conflict("opposite", [x.word.text], [y.word.text])
     return None

@@ -61,12 +61,6 @@ class Vocabulary(dict[int, tuple[Word, ...]]):
         self._spellings = tokens.spellings
         self._weights = model.weights(tokens)
         self._proper = model.proper_names(tokens)
-        self._names: dict[tuple[int, str], Word] = {}
-
-    def as_name(self, word: Word) -> Word:
-        if (key := (word.row, word.text)) not in self._names:
-            self._names[key] = replace(word, name=True, noun=True)
-        return self._names[key]
 
     def __missing__(self, row: int) -> tuple[Word, ...]:
         self[row] = words = self._describe(row, fold(strings.string_at(self._spellings, row)))
@@ -123,13 +117,12 @@ class Reading:
         marked = set() if self.folded.isascii() else {"a", "i", "s"}
         if _LOWER_CASE_WORD.search(self._text):
             marked |= {word.strip().lower() for word in _INNER_CAPITAL.findall(compose(self._text))} - {"i"}
-        self.words = [vocabulary.as_name(word) if word.text in marked else word for word in words]
+        self.words = [replace(word, name=True, noun=True) if word.text in marked else word for word in words]
         self.stem_list = [word.stem for word in words] + [END]
         self.stems = frozenset(self.stem_list[:-1])
         self.joined = "".join([word.text for word in words])
         self.weight = sum([word.weight for word in words]) or 1.0
         self.negated = any(word.negation for word in words)
-        self.prefixed = any(word.opposes for word in words)
         self._read = True
 
     def headline(self, vocabulary: Vocabulary) -> "Reading | None":

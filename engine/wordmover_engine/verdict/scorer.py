@@ -27,7 +27,7 @@ _TABLE_NUMBERS = 12
 
 def _novelty(distance: float) -> float:
     """0 for a synonym, 1 for an unrelated word."""
-    return 1.0 if distance > 1.2 else 0.0 if distance < 0.5 else (distance - 0.5) / 0.7
+    return min(max((distance - 0.5) / 0.7, 0.0), 1.0)
 
 
 def _unexplained(side: list[Leftover], distances: Sequence[Sequence[float]]) -> float:
@@ -68,25 +68,18 @@ def _replacement_features(pair: Alignment, replaced: list[tuple[Word, Word, floa
     }
 
 
-def _facing_features(pair: Alignment) -> dict[str, float]:
-    """Of each new word against the other text's leftovers."""
-    by_number = extended = name = False
-    for new, theirs in zip(pair.new, pair.unshared[::-1], strict=True):
-        for x in new:
-            name, long_noun = name or x.word.name, x.word.noun and len(x.word.text) > 2
-            for y in theirs:
-                by_number = by_number or (y.word.numeric and same_place(x, y))
-                extended = extended or (long_noun and len(y.word.text) > 1 and y.word.text in x.word.text)
-    return {"replaced_by_number": by_number, "noun_extended": extended, "new_name": name}
+def _extends(word: Word, theirs: list[Leftover]) -> bool:
+    return len(word.text) > 2 and any(len(left.word.text) > 1 and left.word.text in word.text for left in theirs)
 
 
 def features(pair: Alignment, siblings: int) -> dict[str, float]:
     """`siblings` counts the texts near either one that say something else: the sign of a template."""
     a, b, any_new, two_sided = pair.a, pair.b, any(pair.new), all(pair.new)
-    distances = pair.distances() if two_sided else []
+    distances = pair.distances
     weights = _unexplained(pair.new[0], distances), _unexplained(pair.new[1], list(zip(*distances, strict=True)))
     lesser, greater = sorted((weights[0] / a.weight, weights[1] / b.weight))
-    replaced = pair.replacements(distances)
+    replaced = pair.replacements()
+    facing = (pair.new[0], pair.unshared[1]), (pair.new[1], pair.unshared[0])
     shared = [word for word in a.words if word.stem in b.stems]
     run = min(_longest_run(pair.unshared[0], a), _longest_run(pair.unshared[1], b))
     latin, kin = a.folded.isascii(), math.log1p(siblings)
@@ -102,7 +95,11 @@ def features(pair: Alignment, siblings: int) -> dict[str, float]:
         "latin": latin,
         "latin_lesser_new_share": latin * lesser,
         **_replacement_features(pair, replaced),
-        **_facing_features(pair),
+        "replaced_by_number": any(
+            same_place(x, y) for new, theirs in facing for y in theirs if y.word.numeric for x in new
+        ),
+        "noun_extended": any(_extends(x.word, theirs) for new, theirs in facing for x in new if x.word.noun),
+        "new_name": any(left.word.name for side in pair.new for left in side),
         "new_in_quotes": _in_quotes(pair.new[0], a) + _in_quotes(pair.new[1], b),
         "series_heading": any_new and a.folded.startswith("【") and b.folded.startswith("【"),
         "siblings_and_addition": kin * (any_new and not two_sided),

@@ -26,7 +26,7 @@ def refilled_slot(pair: Alignment) -> Conflict | None:
             and len(rows) + len(columns) <= _BOTH_SLOTS_WORDS
             and all(any(left.word.weight > _SLOT_WEIGHT for left in side) for side in sides)
             and (len(first | second) == 1 or all(x.word.noun or x.word.text.isascii() for side in sides for x in side))
-            and all(pair.distances()[row][column] > _UNRELATED_DISTANCE for row, column in product(rows, columns))
+            and all(pair.distances[row][column] > _UNRELATED_DISTANCE for row, column in product(rows, columns))
         ):
             return Conflict("wording", *map(spellings, sides))
     return None
