@@ -1,4 +1,4 @@
-"""How well the metrics rank pairs, and how right dedup is."""
+"""How well the metrics rank pairs, and how many of the near pairs dedup's index finds."""
 
 import tempfile
 import time
@@ -7,18 +7,18 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import spearmanr
 
-from benchmarks.data import parser, read_pairs, read_texts, read_tsv
+from benchmarks.data import parser, read_pairs, read_texts
 from benchmarks.harness import default_context, installation, row, run_parts
 from wordmover_engine.dedup.corpus import Corpus, Settled
 from wordmover_engine.dedup.exhaustive import ExhaustiveIndex, close_words, radius_for
 from wordmover_engine.dedup.matching import near_pairs
-from wordmover_engine.dedup.rule import DEFAULT_THRESHOLDS, Rule
+from wordmover_engine.dedup.rule import Rule
 from wordmover_engine.metrics.batch import Context
-from wordmover_engine.metrics.names import METRICS, is_similarity, uses_encoder
+from wordmover_engine.metrics.names import METRICS, is_similarity
 from wordmover_engine.models.importing import train
 from wordmover_engine.models.model import load_model
 from wordmover_engine.models.store import ModelStore
-from wordmover_engine.prepared import prepare
+from wordmover_engine.prepared import prepare_for_dedup
 from wordmover_engine.text.settings import TextSettings
 
 RANKED = ("stsb-zh-dev", "stsb-en-dev", "lcqmc-dev", "bq-dev", "afqmc-dev", "quora-dev")
@@ -42,42 +42,8 @@ def metrics(data):
             row(f"`{metric}`", *values.round(1), round(values.mean(), 1), f"{time.perf_counter() - started:.2f}")
 
 
-def _precision_and_recall(merged, labels):
-    merged, labels = np.array(merged), np.array(labels) == 1
-    return f"{labels[merged].mean():.3f}", f"{merged[labels].mean():.3f}"
-
-
-def titles(data):
-    """whole corpus, default settings: set | precision | recall of the labelled pairs that share a cluster"""
-    with installation() as site:
-        for language in ("zh", "en"):
-            job = site.client.dedup(data / "corpora" / f"{language}-titles.jsonl.gz")
-            cluster = {one["id"]: one["cluster"] for one in job.results()}
-            for path in (
-                data / "pairs" / f"titles-{language}-dev.tsv",
-                Path(__file__).parent / "labels" / f"titles-{language}.tsv",
-            ):
-                pairs = read_tsv(path)
-                merged = [cluster[pair["id_a"]] == cluster[pair["id_b"]] for pair in pairs]
-                row(path.stem, *_precision_and_recall(merged, [int(pair["label"]) for pair in pairs]))
-
-
-def pairs(data):
-    """each pair on its own: set | share of duplicates | metric | precision, recall with the verdict | and without"""
-    with installation() as site:
-        for name in ("titles-zh-dev", "titles-en-dev", "lcqmc-dev", "quora-dev", "pawsx-zh-dev"):
-            labelled = read_pairs(data, name)
-            for metric, threshold in DEFAULT_THRESHOLDS.items():
-                sample = labelled[:: len(labelled) // 1000 + 1] if uses_encoder(metric) else labelled
-                points = site.client.calibrate([(a, b, int(label)) for a, b, label in sample], metric=metric).points
-                cells = [
-                    f"{point.precision:.2f}, {point.recall:.2f}" for point in points if point.threshold == threshold
-                ]
-                row(name, f"{np.mean([pair.label for pair in sample]):.2f}", metric, *cells)
-
-
 def _candidate_recall(texts, context):
-    rows = prepare(texts, context)
+    rows = prepare_for_dedup(texts, context)
     for threshold in (0.3, 0.45, 0.6):
         corpus = Corpus(rows, Settled.all_kept(0), Rule(threshold=threshold, guards=False), context)
         bags, total = corpus.batch.bags, len(corpus.first_rows)
@@ -100,4 +66,4 @@ def candidates(data):
 
 
 if __name__ == "__main__":
-    run_parts([metrics, titles, pairs, candidates], parser(__doc__))
+    run_parts([metrics, candidates], parser(__doc__))

@@ -27,20 +27,22 @@ def dedup(data):
     """against semhash and MinHash LSH"""
     with installation() as site:
         output, model = site.folder / "out.jsonl", save_static_model(default_context(), site.folder / "static")
-        for name in ("zh-titles", "en-articles", "zh-articles", "r8"):
+        for name in ("zh-titles", "en-questions", "en-articles", "en-wire", "zh-articles", "r8"):
             corpus = data / "corpora" / f"{name}.jsonl.gz"
-            ours = command(*WORDMOVER, "dedup", corpus, "-o", output, site=site, repeat=3)
             semhash = peer("semhash_dedup", corpus, output, model)
-            report(f"{name}; semhash", ours, semhash)
+            default = command(*WORDMOVER, "dedup", corpus, "-o", output, site=site)
+            report(f"{name}, {site.client.jobs(limit=1)[0].summary['read']:,} pairs read; semhash", default, semhash)
+            ours = command(*WORDMOVER, "dedup", corpus, "--fast", "-o", output, site=site, repeat=3)
+            report(f"{name} --fast; semhash", ours, semhash)
             if name == "zh-titles":
                 for processes in (1, os.cpu_count()):
                     report(
-                        f"{name}; jieba + datasketch, {processes} processes",
+                        f"{name} --fast; jieba + datasketch, {processes} processes",
                         ours,
                         peer("minhash_dedup", corpus, output, processes),
                     )
-                exhaustive = command(*WORDMOVER, "dedup", corpus, "--exhaustive", "-o", output, site=site)
-                report(f"{name} --exhaustive; semhash", exhaustive, semhash)
+                exhaustive = command(*WORDMOVER, "dedup", corpus, "--fast", "--exhaustive", "-o", output, site=site)
+                report(f"{name} --fast --exhaustive; semhash", exhaustive, semhash)
 
 
 def _title_pairs(data, folder):

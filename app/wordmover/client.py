@@ -110,6 +110,8 @@ class Client:
             sources=tuple(path_digest(file.path) for file in files),
         )
         submit(self.database, submission, job_id, **self.dispatch.prepare(options.model))
+        if isinstance(options, DedupOptions) and options.rule().reads:
+            self.dispatch.fetch_reader()
         return Job(self, job_id, announced=self.dispatch.announce())
 
     def compare(self, text_a: str, text_b: str, *, reference: Source | None = None, **options: Any) -> Comparison:

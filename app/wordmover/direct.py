@@ -7,6 +7,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from wordmover.sources import Source, records_of
+from wordmover_engine.dedup.rule import Rule
 from wordmover_engine.errors import InputError
 from wordmover_engine.metrics.names import is_fitted, needs_corpus, needs_reference
 from wordmover_engine.models.store import DEFAULT_MODEL
@@ -83,7 +84,8 @@ def compare(
 
     from wordmover_engine.comparison import compare as compare_pair
 
-    return compare_pair(storable(text_a), storable(text_b), metrics, options.passages, context)
+    rule = Rule(match=options.match, fast=options.fast)
+    return compare_pair(storable(text_a), storable(text_b), metrics, options.passages, rule, context)
 
 
 def _with_stored_statistics(settings: Settings, options: CompareOptions, context: "Context") -> "Context":
@@ -116,6 +118,10 @@ def calibrate(settings: Settings, source: Source, options: CalibrateOptions) -> 
         raise InputError("calibration needs both kinds of pairs: some labelled 1 and some labelled 0")
 
     from wordmover_engine.calibration import calibrate as sweep
-    from wordmover_engine.dedup.rule import Rule
 
-    return sweep(pairs, Rule(options.metric), options.precision, _context(settings, options))
+    return sweep(
+        pairs,
+        Rule(options.metric, match=options.match, fast=options.fast),
+        options.precision,
+        _context(settings, options),
+    )

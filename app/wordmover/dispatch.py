@@ -2,6 +2,7 @@
 
 import threading
 import weakref
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from wordmover_db.database import Database
 from wordmover_db.jobs import JobRecord
 from wordmover_engine.errors import JobError, ModelError
 from wordmover_engine.models.store import DEFAULT_MODEL
+from wordmover_engine.reader.location import fetch_reader
 from wordmover_tasks import shared_model
 from wordmover_tasks.settings import Settings
 from wordmover_workers.local import LocalRunner
@@ -31,6 +33,9 @@ class QueueDispatch:
     def prepare(self, model: str) -> dict[str, Any]:
         """Values for a new job's row. A producer that has the named model pins its fingerprint."""
         return {} if model == DEFAULT_MODEL else {"model_fingerprint": self._settings.models.names().get(model)}
+
+    def fetch_reader(self) -> None:
+        """Workers fetch their own."""
 
     def announce(self) -> bool:
         """False if Redis is down. The job is safe, and a worker's sweeper announces it later."""
@@ -67,6 +72,11 @@ class EmbeddedDispatch:
         """Starts the runner first, so that it loads while the input is being read."""
         fingerprint = shared_model.obtain(self._database, self._settings.models, model)
         return {"model_fingerprint": fingerprint, "runner": self._running(fingerprint).name}
+
+    def fetch_reader(self) -> None:
+        """Here, where the user sees the progress. If that fails, a job that needs no reader still runs."""
+        with suppress(ModelError):
+            fetch_reader(self._settings.models)
 
     def announce(self) -> bool:
         if self._runner:

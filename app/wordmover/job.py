@@ -4,18 +4,20 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, get_args
 
 from sqlalchemy import Connection
 
 from wordmover.files.writing import check_target, write_file
 from wordmover.job_status import JobStatus, status_of
-from wordmover_db import clusters, inputs, jobs, results, reviews
-from wordmover_db.clusters import ClusterView, SparedPair
+from wordmover_db import clusters, inputs, jobs, results, reviews, spared
+from wordmover_db.clusters import ClusterView
 from wordmover_db.database import DatabaseUnavailable
 from wordmover_db.jobs import JobRecord
-from wordmover_db.results import Filters, Page
+from wordmover_db.results import Filters, Only, Page
 from wordmover_db.schema import ACTIVE, InputText
+from wordmover_db.spared import SparedPair
+from wordmover_engine.dedup.rule import Match
 from wordmover_engine.errors import InputError, JobError
 from wordmover_tasks import reuse
 from wordmover_tasks.rows import storable
@@ -174,19 +176,22 @@ class Job:
     ) -> list[SparedPair]:
         """Near pairs that were kept apart, and why; closest first."""
         with self._finished("dedup") as (connection, job):
-            return clusters.spared(connection, job, search, verdict, offset, limit) if job.row_count else []
+            return spared.closest(connection, job, search, verdict, offset, limit) if job.row_count else []
 
     def distance_counts(self, width: float = 0.05) -> dict[int, int]:
         """How many rows were dropped at each distance: entry n covers up to n x width."""
         with self._finished("dedup") as (connection, job):
             return clusters.distance_counts(connection, job, width)
 
-    def recut(self, threshold: float) -> "Job":
-        """A new job with a stricter threshold, made from this one's stored matches."""
+    def recut(self, threshold: float | None = None, match: Match | None = None) -> "Job":
+        """A new job from this one's stored rows, with a stricter threshold or another `match`."""
+        changes = {name: value for name, value in (("threshold", threshold), ("match", match)) if value is not None}
+        if not changes:
+            raise InputError("a re-cut needs a threshold or a match")
         job_id, dispatch = new_job_id(), self._client.dispatch
         with self._finished("dedup") as (_, job):
             runner = dispatch.prepare(job.model).get("runner")
-        reuse.recut(self._database, self.id, threshold, job_id, runner=runner)
+        reuse.recut(self._database, self.id, changes, job_id, runner=runner)
         return Job(self._client, job_id, announced=dispatch.announce())
 
     def not_a_duplicate(self, row: int) -> None:
@@ -208,8 +213,8 @@ class Job:
 def _filters(given: dict[str, Any]) -> Filters:
     if unknown := given.keys() - Filters.__dataclass_fields__.keys():
         raise InputError(f"unknown filter {unknown.pop()!r}; choose from {', '.join(Filters.__dataclass_fields__)}")
-    if given.get("only") not in (None, "kept", "dropped"):
-        raise InputError("only must be 'kept' or 'dropped'")
+    if given.get("only") not in (None, *get_args(Only)):
+        raise InputError("only must be 'kept', 'dropped' or 'spared'")
     if given.get("id") is not None:
         given["id"] = storable(str(given["id"]))
     return Filters(**given)

@@ -1,4 +1,4 @@
-"""A dedup job as a reviewer sees it: clusters, spared pairs and the spread of distances."""
+"""A dedup job as a reviewer sees it: clusters and the spread of distances."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
-from wordmover_db.database import Query
 from wordmover_db.jobs import JobRecord
-from wordmover_db.matches import rows_by_number
-from wordmover_db.schema import Cluster, InputText, Match, Member
+from wordmover_db.matches import rows_by_number, rows_with
+from wordmover_db.schema import Cluster, Member
 
 DUPLICATES_SHOWN = 20
 
@@ -21,6 +20,7 @@ class Duplicate:
     text: str
     distance: float | None
     reason: str | None
+    relation: str | None
 
 
 @dataclass(frozen=True)
@@ -35,33 +35,17 @@ class ClusterView:
     duplicates: list[Duplicate]
 
 
-@dataclass(frozen=True)
-class SparedPair:
-    id: str
-    text: str
-    other_id: str
-    other_text: str
-    distance: float
-    verdict: str
-    reason: str
-
-
-def _rows_with(job: JobRecord, search: str) -> Query:
-    found = InputText.text.icontains(search, autoescape=True) | (InputText.id == search)
-    return sql.select(InputText.row_no).where(InputText.job_id == job.id, found)
-
-
 def least_certain(
     connection: Connection, job: JobRecord, search: str | None, offset: int, limit: int
 ) -> list[ClusterView]:
     query = sql.select(Cluster.__table__).where(Cluster.job_id == job.id)
     if search:
-        holding = sql.select(Member.cluster).where(Member.job_id == job.id, Member.row_no.in_(_rows_with(job, search)))
+        holding = sql.select(Member.cluster).where(Member.job_id == job.id, Member.row_no.in_(rows_with(job, search)))
         query = query.where(Cluster.cluster.in_(holding))
     clusters = connection.execute(query.order_by(Cluster.confidence, Cluster.cluster).offset(offset).limit(limit)).all()
     place = sql.func.row_number().over(partition_by=Member.cluster, order_by=Member.row_no).label("place")
     dropped = (
-        sql.select(Member.cluster, Member.row_no, Member.distance, Member.reason, place)
+        sql.select(Member.cluster, Member.row_no, Member.distance, Member.reason, Member.relation, place)
         .where(
             Member.job_id == job.id, Member.duplicate_of.is_not(None), Member.cluster.in_([c.cluster for c in clusters])
         )
@@ -73,35 +57,13 @@ def least_certain(
     numbers = {cluster.kept_row_no for cluster in clusters} | {member.row_no for member in members}
     ids, texts = (rows_by_number(connection, job, numbers, column) for column in ("id", "text"))
     shown = defaultdict(list)
-    for cluster, row, distance, reason, _ in members:
-        shown[cluster].append(Duplicate(row, ids[row], texts[row], distance, reason))
+    for cluster, row, distance, reason, relation, _ in members:
+        shown[cluster].append(Duplicate(row, ids[row], texts[row], distance, reason, relation))
     return [
         ClusterView(
             c.cluster, c.kept_id, texts.get(c.kept_row_no, ""), c.duplicates + 1, c.confidence, shown[c.cluster]
         )
         for c in clusters
-    ]
-
-
-def spared(
-    connection: Connection, job: JobRecord, search: str | None, verdict: str | None, offset: int, limit: int
-) -> list[SparedPair]:
-    """Pairs within the threshold that the verdict kept apart, closest first."""
-    query = sql.select(Match.row_no, Match.other_row_no, Match.distance, Match.verdict, Match.reason).where(
-        Match.job_id == job.id, Match.verdict != "duplicate", Match.distance <= job.summary["max_distance"]
-    )
-    if verdict:
-        query = query.where(Match.verdict == verdict)
-    if search:
-        query = query.where(Match.row_no.in_(_rows_with(job, search)) | Match.other_row_no.in_(_rows_with(job, search)))
-    pairs = connection.execute(
-        query.order_by(Match.distance, Match.row_no, Match.other_row_no).offset(offset).limit(limit)
-    ).all()
-    numbers = {number for pair in pairs for number in pair[:2]}
-    ids, texts = (rows_by_number(connection, job, numbers, column) for column in ("id", "text"))
-    return [
-        SparedPair(ids[a], texts[a], ids.get(b, ""), texts.get(b, ""), distance, kind, reason)
-        for a, b, distance, kind, reason in pairs
     ]
 
 

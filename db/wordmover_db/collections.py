@@ -9,10 +9,10 @@ from sqlalchemy import Connection
 
 from wordmover_db.database import Row, insert_new
 from wordmover_db.jobs import JobRecord
-from wordmover_db.schema import ACTIVE, Collection, CollectionRow, CollectionSegment, InputText, Job, Member
+from wordmover_db.schema import ACTIVE, Cluster, Collection, CollectionRow, CollectionSegment, InputText, Job, Member
 from wordmover_engine.errors import InputError, NotFound
 
-_PLACEMENT = ("cluster", "keep", "duplicate_of", "distance", "reason")
+_PLACEMENT = ("cluster", "keep", "duplicate_of", "distance", "reason", "relation", "duplicates")
 
 
 def get(connection: Connection, name: str) -> Row:
@@ -81,6 +81,7 @@ def extend(
             ["collection", "position", *carried, *_PLACEMENT], new.join(Member, placed).where(own)
         )
     )
+    _count_new_duplicates(connection, job)
     if added < job.row_count:
         position, *placement = (
             _of_stored_twin(job.collection, getattr(CollectionRow, name)) for name in ("position", *_PLACEMENT)
@@ -100,6 +101,19 @@ def extend(
             "model_fingerprint": job.model_fingerprint,
         }
         connection.execute(sql.update(Collection).where(Collection.name == job.collection).values(grown))
+
+
+def _count_new_duplicates(connection: Connection, job: JobRecord) -> None:
+    joined = sql.select((-Cluster.kept_row_no).label("kept"), Cluster.duplicates.label("more"))
+    if counts := connection.execute(joined.where(Cluster.job_id == job.id, Cluster.kept_row_no < 0)).mappings().all():
+        stored = (CollectionRow.collection == job.collection, CollectionRow.position == sql.bindparam("kept"))
+        grown = CollectionRow.duplicates + sql.bindparam("more")
+        connection.execute(sql.update(CollectionRow).where(*stored).values(duplicates=grown), list(map(dict, counts)))
+
+
+def replace_segment(connection: Connection, name: str, first_position: int, data: bytes) -> None:
+    segment = sql.update(CollectionSegment).filter_by(collection=name, first_position=first_position)
+    connection.execute(segment.values(data=data))
 
 
 def rows_after(connection: Connection, name: str, position: int, limit: int) -> Sequence[sql.RowMapping]:

@@ -67,3 +67,8 @@ def load_artifacts(connection: Connection, job_id: str, name: str, part: int | N
     for number in parts:
         query = sql.select(Artifact.data).where(*named, Artifact.part == number)
         yield from connection.scalars(query.execution_options(binary=True)).all()
+
+
+def text_size(connection: Connection, job_id: str) -> int:
+    """The characters in all of a corpus job's texts."""
+    return connection.scalar(sql.select(sql.func.sum(sql.func.length(InputText.text))).filter_by(job_id=job_id)) or 0

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
-from wordmover_db.database import Row
+from wordmover_db.database import Query, Row
 from wordmover_db.inputs import in_chunks
 from wordmover_db.jobs import JobRecord
 from wordmover_db.schema import CollectionRow, InputText, Match, ReferenceText
@@ -14,15 +14,13 @@ from wordmover_db.schema import CollectionRow, InputText, Match, ReferenceText
 def load(connection: Connection, job_id: str) -> Sequence[Row]:
     """Reasons are read for duplicates alone: only they are passed on."""
     reason = sql.case((Match.verdict == "duplicate", Match.reason), else_="")
-    query = sql.select(Match.row_no, Match.other_row_no, Match.distance, Match.verdict, Match.confidence, reason)
-    return connection.execute(query.where(Match.job_id == job_id)).all()
+    found = (Match.distance, Match.verdict, Match.confidence, reason, Match.relation, Match.covers)
+    return connection.execute(sql.select(Match.row_no, Match.other_row_no, *found).where(Match.job_id == job_id)).all()
 
 
-def revise(connection: Connection, job_id: str, revised: Sequence[tuple[int, int, str, float, str]]) -> None:
-    if revised:
-        same = (Match.job_id == job_id, Match.row_no == sql.bindparam("a"), Match.other_row_no == sql.bindparam("b"))
-        names = ("a", "b", "verdict", "confidence", "reason")
-        connection.execute(sql.update(Match).where(*same), [dict(zip(names, row, strict=True)) for row in revised])
+def rows_with(job: JobRecord, search: str) -> Query:
+    found = InputText.text.icontains(search, autoescape=True) | (InputText.id == search)
+    return sql.select(InputText.row_no).where(InputText.job_id == job.id, found)
 
 
 def rows_by_number(connection: Connection, job: JobRecord, numbers: Collection[int], column: str) -> dict[int, str]:

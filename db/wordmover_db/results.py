@@ -10,15 +10,17 @@ from pydantic_core import from_json
 from sqlalchemy import Connection
 from sqlalchemy.orm import aliased
 
+from wordmover_db import spared
 from wordmover_db.database import Query, Row
 from wordmover_db.jobs import JobRecord
-from wordmover_db.schema import Cell, InputText, Member, Neighbour, Pair, Passage, ReferenceText, Score
+from wordmover_db.schema import Cell, InputText, Match, Member, Neighbour, Pair, Passage, ReferenceText, Score
 from wordmover_engine.errors import InputError
 
-DEDUP_FIELDS = ("id", "text", "cluster", "keep", "duplicate_of", "distance", "reason")
+DEDUP_FIELDS = ("id", "text", "cluster", "keep", "duplicate_of", "distance", "reason", "relation", "duplicates")
 SEARCH_FIELDS = ("query_id", "rank", "id", "distance")
 PASSAGE_FIELDS = ("side", "start", "stop", "text", "match_start", "match_stop", "match_text", "distance", "mutual")
 
+Only = Literal["kept", "dropped", "spared"]
 Rows = list[dict[str, Any]]
 
 
@@ -31,7 +33,7 @@ class Filters:
     min: float | None = None
     max: float | None = None
     cluster: int | None = None
-    only: Literal["kept", "dropped"] | None = None
+    only: Only | None = None
 
 
 class Page(NamedTuple):
@@ -49,12 +51,14 @@ def page(connection: Connection, job: JobRecord, filters: Filters, after: int, l
         raise InputError(f"job {job.id} did not compute {filters.metric!r}")
     if job.kind == "matrix" and (filters.min is not None or filters.max is not None):
         raise InputError("a matrix cannot be filtered by value")
-    return _READERS[job.kind](connection, job, filters, after, limit)
+    return (_spared if filters.only == "spared" else _READERS[job.kind])(connection, job, filters, after, limit)
 
 
 def columns(connection: Connection, job: JobRecord, filters: Filters) -> list[str]:
     if job.kind == "score":
         return ["id", *job.options["metrics"], "reason"]
+    if filters.only == "spared":
+        return list(spared.SparedPair.__dataclass_fields__)
     if job.kind == "dedup":
         return job.layout["columns"] if filters.only else [*DEDUP_FIELDS, *_carried(job).values()]
     if job.kind == "matrix":
@@ -152,6 +156,20 @@ def _many_each(
     query = query.join_from(table, inputs, inputs.row_no == table.row_no).where(*bounds)
     rows = connection.execute(query.order_by(*table.__table__.primary_key)).all()
     return rows, after + limit if after + limit < job.row_count else None
+
+
+def _spared(connection: Connection, job: JobRecord, filters: Filters, after: int, limit: int) -> Page:
+    if filters.cluster is not None:
+        raise InputError("spared pairs belong to no cluster")
+    if not job.row_count:
+        return Page([], None)
+    query = _narrowed(spared.query_of(job), filters, InputText.id, Match.distance)
+    pairs: list[Row] = []
+    following: int | None = after
+    while following is not None and len(pairs) < limit:
+        found, following = _many_each(connection, query, InputText, Match, job, following, limit)
+        pairs += found
+    return Page(list(map(vars, spared.with_texts(connection, job, pairs))), following)
 
 
 def _neighbours(connection: Connection, job: JobRecord, filters: Filters, after: int, limit: int) -> Page:

@@ -50,7 +50,10 @@ def not_a_duplicate(connection: Connection, job: JobRecord, row: int) -> None:
         duplicate_of=None,
         distance=None,
         reason="reviewed: not a duplicate",
+        relation=None,
+        duplicates=0,
     )
+    _set_member(connection, job, cluster.kept_row_no, duplicates=Member.duplicates - 1)
     left = (
         sql.update(Cluster).values(duplicates=cluster.duplicates - 1) if cluster.duplicates > 1 else sql.delete(Cluster)
     )
@@ -69,11 +72,16 @@ def keep_instead(connection: Connection, job: JobRecord, row: int) -> None:
     distance = sql.case((Member.distance == 0, member.distance)) if member.distance != 0 else Member.distance
     reason = "reviewed: another row was kept"
     others = sql.update(Member).filter_by(job_id=job.id, cluster=member.cluster).where(Member.duplicate_of.is_not(None))
-    connection.execute(others.values(duplicate_of=new_id, distance=distance, reason=reason))
-    _set_member(
-        connection, job, cluster.kept_row_no, keep=False, duplicate_of=new_id, distance=member.distance, reason=reason
+    # Each relation now runs through the former kept row, and is only as close as the weaker of the two steps.
+    former = "overlap" if member.relation == "covered" else member.relation
+    relation = sql.case(
+        (Member.relation == "identical", former), else_="overlap" if former == "overlap" else Member.relation
     )
-    _set_member(connection, job, row, keep=True, duplicate_of=None, distance=None, reason="reviewed: kept")
+    connection.execute(others.values(duplicate_of=new_id, distance=distance, reason=reason, relation=relation))
+    dropped = {"duplicate_of": new_id, "distance": member.distance, "reason": reason, "relation": former}
+    _set_member(connection, job, cluster.kept_row_no, keep=False, duplicates=None, **dropped)
+    kept = dict.fromkeys(dropped) | {"reason": "reviewed: kept", "duplicates": cluster.duplicates}
+    _set_member(connection, job, row, keep=True, **kept)
     connection.execute(
         sql.update(Cluster).filter_by(job_id=job.id, cluster=member.cluster).values(kept_row_no=row, kept_id=new_id)
     )

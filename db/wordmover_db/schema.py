@@ -23,8 +23,8 @@ from sqlalchemy import (
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 ACTIVE = ("queued", "running")
-# The artifact that depends on nothing but the job's own rows.
-PREPARED = "prepared"
+# The artifacts that depend on nothing but the job's own rows.
+PREPARED, PREPARED_REFERENCE = "prepared", "prepared_reference"
 
 # Byte order, because PostgreSQL compares keys several times slower in a language's collation.
 _NAME = String(64).with_variant(String(64, collation="C"), "postgresql")
@@ -184,7 +184,10 @@ class Cell(Base):
 
 
 class Match(Base):
-    """A near pair. A negative `other_row_no` is a reference row, or a position in the collection."""
+    """A near pair. A negative `other_row_no` is a reference row, or a position in the collection.
+
+    `covers` is 1 if the row covers the other, and -1 if the other covers it.
+    """
 
     __tablename__ = "matches"
     __table_args__ = _NARROW
@@ -195,6 +198,8 @@ class Match(Base):
     verdict: Mapped[Name]
     confidence: Mapped[float]
     reason: Mapped[str]
+    relation: Mapped[Name | None]
+    covers: Mapped[int | None]
 
 
 class _Placed:
@@ -203,6 +208,8 @@ class _Placed:
     duplicate_of: Mapped[str | None]
     distance: Mapped[float | None]
     reason: Mapped[str | None]
+    relation: Mapped[Name | None]
+    duplicates: Mapped[int | None]
 
 
 class Member(_Placed, Base):

@@ -5,26 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from wordmover_engine.dedup.corpus import Corpus, Settled
+from wordmover_engine.dedup.pairwise import judge_pairs
 from wordmover_engine.dedup.rule import Rule
 from wordmover_engine.metrics.batch import Context
-from wordmover_engine.metrics.names import uses_encoder
-from wordmover_engine.prepared import prepare
 from wordmover_engine.reports import Calibration, Operating
 
 
 def calibrate(pairs: Sequence[tuple[str, str, bool]], rule: Rule, precision: float, context: Context) -> Calibration:
     """Recommends the setting with most recall at the wanted precision, or else the most precise one."""
-    rows = prepare([text for pair in pairs for text in pair[:2]], context, encode=uses_encoder(rule.metric))
-    widest = replace(rule, guards=True, threshold=2.0 if rule.metric == "wmd" else 0.0)
-    corpus = Corpus(rows, Settled.all_kept(0), widest, context)
-    left, right = corpus.text_of[::2], corpus.text_of[1::2]
+    judged = judge_pairs(
+        [pair[:2] for pair in pairs], replace(rule, threshold=2.0 if rule.metric == "wmd" else 0.0), context
+    )
     labels = np.array([label for *_, label in pairs])
-    distances = np.where((left == right) & (left >= 0), 0.0, np.inf)
-    differing = np.flatnonzero((left != right) & (left >= 0) & (right >= 0))
-    distances[differing] = corpus.distances(left[differing], right[differing])
-    passes = np.ones(len(pairs), np.bool_)
-    passes[differing] = [corpus.judge.verdict(left[pair], right[pair]).duplicate for pair in differing]
+    distances = np.array([pair.distance if pair else np.inf for pair in judged])
+    passes = np.array([bool(pair and pair.verdict.duplicate) for pair in judged])
 
     points = []
     for guards in (True, False):

@@ -1,25 +1,12 @@
 """Comparing long texts passage by passage: each passage is matched with its nearest on the other side."""
 
-import re
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from wordmover_engine.metrics.batch import Batch, Context
 from wordmover_engine.search import nearest
-
-Unit = Literal["sentence", "paragraph"]
-
-LONGEST_PASSAGE = 2000
-
-_BREAKS = {
-    # A line break within hard-wrapped Latin text ends nothing.
-    "sentence": re.compile(
-        r"[。！？；]+[”’」』）]*|(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)[.!?]+[\"')]*(?=\s+[^a-z\s]|\s*$)"
-        r"|\n(?=\s)|(?<=[^\x00-\x7f])\r?\n"
-    ),
-    "paragraph": re.compile(r"\n(?=\s)|(?:(?<=[.!?\"])|(?<=[^\x00-\x7f]))\r?\n"),
-}
+from wordmover_engine.text.splitting import Unit, split
 
 
 class PassageMatch(NamedTuple):
@@ -34,22 +21,6 @@ class PassageMatch(NamedTuple):
     match_text: str | None
     distance: float | None
     mutual: bool
-
-
-def split(text: str, unit: Unit) -> list[tuple[int, int]]:
-    """Spans that cover all but the white space. An overlong passage is cut, at a space if it has one."""
-    spans, start = [], 0
-    for stop in [*(match.end() for match in _BREAKS[unit].finditer(text)), len(text)]:
-        while start < stop:
-            end = stop
-            if stop - start > LONGEST_PASSAGE:
-                space = text.rfind(" ", start + LONGEST_PASSAGE // 2, start + LONGEST_PASSAGE)
-                end = space if space > 0 else start + LONGEST_PASSAGE
-            passage = text[start:end]
-            if passage.strip():
-                spans.append((end - len(passage.lstrip()), start + len(passage.rstrip())))
-            start = end
-    return spans
 
 
 def match_passages(text_a: str, text_b: str, unit: Unit, metric: str, context: Context) -> list[PassageMatch]:

@@ -6,13 +6,16 @@ from typing import NamedTuple, overload
 
 import numpy as np
 
-from wordmover_engine import strings
 from wordmover_engine.arrays import Array, Doubles, Floats, Keys, Longs, starts_of
+from wordmover_engine.dedup.passage_index import PassageKeys
 from wordmover_engine.metrics import contextual
 from wordmover_engine.metrics.batch import Batch, Context
 from wordmover_engine.text import tokens as token_batches
+from wordmover_engine.text.cleaning import content_of, identity_of
 from wordmover_engine.text.normalise import fold
 from wordmover_engine.text.tokens import Tokens, tokenise
+
+_PASSAGE_ARRAYS = ("passage_starts", "passage_keys", "passage_sizes")
 
 
 class Texts(Sequence[str]):
@@ -38,10 +41,11 @@ class Texts(Sequence[str]):
 
 
 class Prepared(NamedTuple):
-    """`identities` are equal for copies of a text within a group, and empty for a blank text."""
+    """`identities` are equal for copies of a text within a group, and empty for a blank text. Only dedup has them."""
 
     texts: Texts
     tokens: Tokens
+    passages: PassageKeys
     identities: Array
     groups: Keys
     times: Doubles
@@ -56,8 +60,8 @@ class Prepared(NamedTuple):
         firsts, lasts = starts != np.append(-1, stops[:-1]), stops != np.append(starts[1:], -1)
         joined = b"".join([data[a:b] for a, b in zip(starts[firsts].tolist(), stops[lasts].tolist(), strict=True)])
         texts = Texts(starts_of(np.diff(self.texts.starts)[rows]), np.frombuffer(joined, np.uint8))
-        columns: list[Array] = [column[rows] for column in self[2:]]
-        return Prepared(texts, token_batches.take(self.tokens, rows), *columns)
+        columns: list[Array] = [column[rows] for column in self[3:]]
+        return Prepared(texts, token_batches.take(self.tokens, rows), self.passages.take(rows), *columns)
 
     def to_arrays(self) -> dict[str, Array]:
         """The stored form. Collections keep it, so its names are part of the database's format."""
@@ -65,36 +69,76 @@ class Prepared(NamedTuple):
             "text_starts": self.texts.starts,
             "text_data": self.texts.data,
             **self.tokens.to_arrays(),
-            **dict(zip(self._fields[2:], self[2:], strict=True)),
+            **dict(zip(_PASSAGE_ARRAYS, self.passages, strict=True)),
+            **dict(zip(self._fields[3:], self[3:], strict=True)),
         }
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> "Prepared":
         texts = Texts(arrays["text_starts"], arrays["text_data"])
-        return cls(texts, Tokens.from_arrays(arrays), *(arrays[name] for name in cls._fields[2:]))
+        passages = (
+            PassageKeys(*map(arrays.__getitem__, _PASSAGE_ARRAYS))
+            if is_current(arrays)
+            else PassageKeys.none(len(texts))
+        )
+        return cls(texts, Tokens.from_arrays(arrays), passages, *(arrays[name] for name in cls._fields[3:]))
 
 
-def prepare(
+def is_current(arrays: Mapping[str, Array]) -> bool:
+    """Rows that were stored under schema 0001 have no passages, and were cleaned and cut by other rules."""
+    return _PASSAGE_ARRAYS[0] in arrays
+
+
+def stored_for_dedup(arrays: Mapping[str, Array], context: Context) -> Prepared:
+    rows = Prepared.from_arrays(arrays)
+    if is_current(arrays):
+        return rows
+    return prepare_for_dedup(list(rows.texts), context, rows.groups, rows.times)._replace(encoded=rows.encoded)
+
+
+def prepare(texts: Sequence[str], context: Context, encode: bool = False) -> Prepared:
+    return _prepared(texts, texts, None, context, encode)
+
+
+def prepare_for_dedup(
     texts: Sequence[str],
     context: Context,
-    groups: Sequence[str] | None = None,
-    times: Sequence[float] | None = None,
+    groups: Keys | None = None,
+    times: Doubles | None = None,
     encode: bool = False,
 ) -> Prepared:
-    folded = list(map(fold, texts))
-    labels = groups or [""] * len(texts)
-    identities = [
-        blake2b(f"{group}\0{plain}".encode(), digest_size=16).digest() if (plain := " ".join(text.split())) else b""
-        for text, group in zip(folded, labels, strict=True)
+    """Words and passages are those of the texts' content: without markup and labels."""
+    contents, folded = list(map(content_of, texts)), list(map(fold, texts))
+    plain = [
+        whole if content == text else fold(content)
+        for text, content, whole in zip(texts, contents, folded, strict=True)
     ]
-    encoded = list(map(str.encode, texts))
+    rows = _prepared(texts, contents, plain, context, encode)
+    groups = rows.groups if groups is None else groups
+    identities = [
+        blake2b(f"{group}\0{identity}".encode(), digest_size=16).digest() if identity else b""
+        for identity, group in zip(map(identity_of, texts, folded), groups.tolist(), strict=True)
+    ]
+    return rows._replace(
+        passages=PassageKeys.of(contents),
+        identities=np.array(identities, "S16"),
+        groups=groups,
+        times=rows.times if times is None else times,
+    )
+
+
+def _prepared(
+    texts: Sequence[str], contents: Sequence[str], folded: Sequence[str] | None, context: Context, encode: bool
+) -> Prepared:
+    encoded, size = list(map(str.encode, texts)), len(texts)
     return Prepared(
         Texts(starts_of(map(len, encoded)), np.frombuffer(b"".join(encoded), np.uint8)),
-        tokenise(texts, context.settings, context.model.knows, folded),
-        np.array(identities, "S16"),
-        strings.keys_of(strings.pack(groups)) if groups else np.zeros(len(texts), np.uint64),
-        np.array(times, np.float64) if times else np.zeros(len(texts)),
-        contextual.sentence_vectors(texts, context.model.store) if encode else np.zeros((len(texts), 0), np.float32),
+        tokenise(contents, context.settings, context.model.knows, folded),
+        PassageKeys.none(size),
+        np.zeros(size, "S16"),
+        np.zeros(size, np.uint64),
+        np.zeros(size),
+        contextual.sentence_vectors(contents, context.model.store) if encode else np.zeros((size, 0), np.float32),
     )
 
 
@@ -105,5 +149,6 @@ def join(parts: Sequence[Prepared]) -> Prepared:
     return Prepared(
         Texts(starts_of(lengths), np.concatenate([part.texts.data for part in parts])),
         token_batches.concatenate([part.tokens for part in parts]),
-        *(np.concatenate(column) for column in zip(*(part[2:] for part in parts), strict=True)),
+        PassageKeys.joined([part.passages for part in parts]),
+        *(np.concatenate(column) for column in zip(*(part[3:] for part in parts), strict=True)),
     )

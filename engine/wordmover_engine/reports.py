@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from wordmover_engine.verdict.verdict import Relation, Side
+
 
 @dataclass(frozen=True)
 class WordMove:
@@ -17,7 +19,7 @@ class WordMove:
 
 @dataclass(frozen=True)
 class PairVerdict:
-    """`words_a` and `words_b` are the words that decided it."""
+    """`words_a` and `words_b` decided it. `relation` is None if it is unsure; `fuller` is the text that says more."""
 
     duplicate: bool
     kind: str
@@ -25,6 +27,8 @@ class PairVerdict:
     confidence: float
     words_a: list[str]
     words_b: list[str]
+    relation: Relation | None
+    fuller: Side | None
 
 
 @dataclass(frozen=True)

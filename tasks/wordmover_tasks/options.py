@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from wordmover_engine.dedup.rule import DedupMetric, Keep, Rule
+from wordmover_engine.dedup.rule import DedupMetric, Keep, Match, Rule
 from wordmover_engine.errors import InputError
 from wordmover_engine.metrics.names import DEFAULT_BLEND, METRICS
 from wordmover_engine.models.store import DEFAULT_MODEL, NAME_PATTERN
@@ -91,7 +91,14 @@ class _SeveralMetricOptions(FittedOptions):
         return self.metrics
 
 
-class CompareOptions(_SeveralMetricOptions):
+class VerdictOptions(MetricOptions):
+    match: Match = Field(
+        "same", description="Which rows are duplicates: those that say the same, or all that tell of one story or item."
+    )
+    fast: bool = Field(False, description="Judge by rules alone, without the reader. It finds fewer rewordings.")
+
+
+class CompareOptions(_SeveralMetricOptions, VerdictOptions):
     passages: Literal["sentence", "paragraph"] | None = Field(None, description="Also match the texts' passages.")
 
 
@@ -141,13 +148,13 @@ class AlignOptions(_OneMetricOptions):
     unit: Literal["sentence", "paragraph"] = Field("sentence", description="The passages to match.")
 
 
-class CalibrateOptions(MetricOptions):
+class CalibrateOptions(VerdictOptions):
     metric: DedupMetric = Field("wmd", description="What to compare by.")
     precision: float = Field(0.9, ge=0, le=1, description="The precision that the recommended setting must reach.")
     text_columns: Columns = Field([], max_length=2, description="The two columns that hold the texts.")
 
 
-class DedupOptions(JobOptions):
+class DedupOptions(VerdictOptions, JobOptions):
     kind = "dedup"
 
     metric: DedupMetric = Field("wmd", description="What to compare by.")
@@ -186,7 +193,9 @@ class DedupOptions(JobOptions):
 
     def rule(self, against: bool = False) -> Rule:
         window = seconds_in(self.window) if self.window else None
-        return Rule(self.metric, self.threshold, self.guards, self.exhaustive, self.keep, window, against)
+        return Rule(
+            self.metric, self.threshold, self.guards, self.exhaustive, self.keep, window, against, self.match, self.fast
+        )
 
 
 JOB_KINDS: dict[str, type[JobOptions]] = {

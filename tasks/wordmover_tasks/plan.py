@@ -15,6 +15,7 @@ _PER_ROW = 1e-5
 _PER_BYTE = 2e-7
 _PER_BYTE_SQUARED = 2e-10
 _ENCODER_PER_BYTE = 5e-5
+_READING_PER_ROW = 3e-3
 _MOST_PARTS = 5000
 
 
@@ -74,11 +75,13 @@ def _pair_work(options: JobOptions, first: Extent, second: Extent) -> float:
 def _dedup_stages(options: DedupOptions, rows: Extent, reference: Extent) -> dict[str, Shards]:
     pairs, size = rows.rows * (reference.rows or rows.rows / 2), rows.size + reference.size
     per_pair = 1e-8 if uses_encoder(options.metric) else 1.5e-9 if options.exhaustive else 2e-10
+    # How many pairs the reader gets is not known yet. Small corpora can be dense with them, and large ones seldom are.
+    reading = min(rows.rows * _READING_PER_ROW, 20 + rows.rows * _READING_PER_ROW / 50) * options.rule().reads
     return {
         "prepare": _runs(reference, True) + _runs(rows),
         "recall": _parts(0.1, 1) if options.collection else [],
         "neighbours": _parts(size * 2e-6) if options.exhaustive else [],
-        "match": _parts(rows.size * (3e-6 if options.exhaustive else 3e-7) + pairs * per_pair, rows.rows),
+        "match": _parts(rows.size * (3e-6 if options.exhaustive else 3e-7) + pairs * per_pair + reading, rows.rows),
         "cluster": _parts(rows.rows * _PER_ROW, 1),
     }
 

@@ -7,10 +7,11 @@ from sqlalchemy import Connection
 
 from wordmover_db import inputs, jobs, shards
 from wordmover_db.database import Database
-from wordmover_db.schema import Artifact, InputText, Match, ReferenceText
+from wordmover_db.schema import PREPARED, PREPARED_REFERENCE, Artifact, Base, InputText, Match, ReferenceText
 from wordmover_engine.errors import InputError
 from wordmover_engine.metrics.names import is_fitted, needs_corpus
 from wordmover_tasks.options import DedupOptions, FittedOptions, TextOptions, parse
+from wordmover_tasks.plan import Extent, plan
 
 STATISTICS = "statistics"
 
@@ -39,22 +40,29 @@ def copy_statistics(connection: Connection, options: FittedOptions, job_id: str)
     jobs.update(connection, job_id, model_fingerprint=jobs.get(connection, source).model_fingerprint)
 
 
-def recut(database: Database, source_id: str, threshold: float, job_id: str, **columns: Any) -> None:
-    """A new job with the rows and matches of a finished one, which only has to form its clusters again."""
+def recut(database: Database, source_id: str, changes: dict[str, Any], job_id: str, **columns: Any) -> None:
+    """A new job with the rows of a finished one. For a stricter threshold alone, its matches serve too."""
     with database.write() as connection:
         source = jobs.get(connection, source_id)
         if source.kind != "dedup" or source.status != "succeeded" or source.collection or not source.row_count:
             raise InputError(
                 f"only a finished dedup job with rows and no collection can be re-cut, and {source_id} is none"
             )
-        options = parse(DedupOptions, source.options | {"threshold": threshold})
-        if options.rule().limit(1.0) > source.summary["max_distance"]:
+        options = parse(DedupOptions, source.options | changes)
+        if "threshold" in changes and options.rule().limit(1.0) > source.summary["max_distance"]:
             raise InputError(
                 f"job {source_id} has no matches beyond its threshold; choose a stricter one, or run dedup again"
             )
+        rows = Extent([], source.row_count, size=inputs.text_size(connection, source_id))
+        spans = plan(options, rows, Extent([], source.reference_count))
+        reused: list[tuple[type[Base], dict[str, str]]]
+        if source.options.get("match") == options.match:
+            spans, reused = spans[-1:], [(Artifact, {}), (Match, {})]
+        else:
+            reused = [(Artifact, {"name": name}) for name in (PREPARED, PREPARED_REFERENCE)]
         same = ("kind", "label", "layout", "model", "model_fingerprint", "row_count", "reference_count")
         copied = {name: value for name, value in asdict(source).items() if name in same}
-        jobs.add(connection, job_id, stage="cluster", options=options.model_dump(mode="json"), **copied, **columns)
-        for model in (InputText, ReferenceText, Artifact, Match):
-            jobs.copy_rows(connection, model, source_id, job_id)
-        shards.add(connection, job_id, [shards.Span("cluster", 0, False, 0, 1, 1.0)])
+        jobs.add(connection, job_id, stage=spans[0].stage, options=options.model_dump(mode="json"), **copied, **columns)
+        for model, conditions in [(InputText, {}), (ReferenceText, {}), *reused]:
+            jobs.copy_rows(connection, model, source_id, job_id, **conditions)
+        shards.add(connection, job_id, spans)

@@ -159,11 +159,10 @@ def submit(database: Database, submission: Submission, job_id: str, **columns: A
 
 
 def _check_same_job(stored: jobs.JobRecord, options: JobOptions, digest: str) -> None:
-    if (stored.kind, stored.options, stored.layout.get("digest")) != (
-        options.kind,
-        options.model_dump(mode="json"),
-        digest,
-    ):
+    # Parsed, since a job of an earlier release lacks the newer options.
+    if (stored.kind, stored.layout.get("digest")) != (options.kind, digest) or options.model_validate(
+        stored.options
+    ) != options:
         raise InputError(
             f"that idempotency key belongs to job {stored.id}, which has other rows or options", "Idempotency-Key"
         )

@@ -9,7 +9,7 @@ from wordmover_engine.dedup.corpus import Corpus, Settled, weighted_bags
 from wordmover_engine.dedup.exhaustive import ExhaustiveIndex, close_words
 from wordmover_engine.dedup.matching import near_pairs
 from wordmover_engine.dedup.rule import Rule
-from wordmover_engine.prepared import prepare
+from wordmover_engine.prepared import prepare_for_dedup
 
 SYNONYMS = "car automobile 汽车 轿车 doctor physician 医生 buy purchase 购买 big large 大 house home 房子 the of 的 7 8"
 
@@ -19,12 +19,12 @@ def corpus_of(context, seed, rule):
     texts = samples.titles(40, seed) + [
         " ".join(draw.choices(SYNONYMS.split(), k=draw.randint(1, 6))) for _ in range(60)
     ]
-    return Corpus(prepare([*texts, "?!"], context), Settled.all_kept(0), rule, context)
+    return Corpus(prepare_for_dedup([*texts, "?!"], context), Settled.all_kept(0), rule, context)
 
 
 def brute_force(corpus):
     left, right = np.tril_indices(len(corpus.first_rows), -1)
-    near = corpus.distances(left, right) <= corpus.rule.reach(corpus.spread)
+    near = corpus.distances(left, right) <= corpus.rule.limit(corpus.spread)
     return set(zip(left[near].tolist(), right[near].tolist(), strict=True))
 
 

@@ -1,4 +1,5 @@
 import secrets
+from collections import Counter
 
 import pytest
 
@@ -25,6 +26,8 @@ def test_batches_without_ids_are_all_stored_and_stored_rows_stay(site, name):
     for start in range(0, 300, 60):
         results = list(site.client.dedup([*texts[start : start + 60], ""], collection=name).results())
         stored += results
+        dropped_for = Counter(row["duplicate_of"] for row in stored)
+        stored = [row | {"duplicates": dropped_for[row["id"]] if row["keep"] else None} for row in stored]
         assert list(site.client.collection(name).rows()) == stored
     clusters = {}
     for row in filter(lambda row: row["text"], stored):
@@ -34,12 +37,9 @@ def test_batches_without_ids_are_all_stored_and_stored_rows_stay(site, name):
 
 def test_batches_give_the_clusters_of_one_run_under_the_threshold_rule(client, name):
     rows, options = list(enumerate(samples.titles(400), 1)), {"guards": False, "threshold": 0.35}
-    batches = [
-        row
-        for start in range(0, 400, 50)
-        for row in client.dedup(rows[start : start + 50], collection=name, **options).results()
-    ]
-    assert batches == list(client.dedup(rows, **options).results())
+    for start in range(0, 400, 50):
+        client.dedup(rows[start : start + 50], collection=name, **options).wait()
+    assert list(client.collection(name).rows()) == list(client.dedup(rows, **options).results())
 
 
 def test_batches_that_arrive_together_find_each_other(site, name):
@@ -92,3 +92,21 @@ def test_a_retried_job_sees_what_the_collection_gained_meanwhile(site, name):
     assert job.cancel()
     site.client.dedup([("a", "reset my password")], collection=name).wait()
     assert next(job.retry().results())["duplicate_of"] == "a"
+
+
+def test_a_fuller_newcomer_is_kept_beside_a_stored_row(site, name):
+    texts = ["Quake hits coast", "Quake hits coast, 12 hurt"]
+    assert all(next(site.client.dedup([text], collection=name, match="story").results())["keep"] for text in texts)
+
+
+def test_a_copy_follows_a_stored_duplicate_only_as_far_as_its_own_batch_reaches(client, name):
+    texts = [("full", "Quake hits coast, 12 hurt"), ("short", "Quake hits coast")]
+    client.dedup(texts, collection=name, match="story").wait()
+    rows = [next(client.dedup([texts[1][1]], collection=name, match=match).results()) for match in ("story", "same")]
+    assert [(row["duplicate_of"], row["relation"]) for row in rows] == [("full", "covered"), (None, None)]
+
+
+def test_an_excerpt_finds_its_stored_article(client, name):
+    client.dedup([("whole", samples.ARTICLE)], collection=name).wait()
+    [row] = client.dedup([samples.SENTENCES[4]], collection=name, match="story").results()
+    assert (row["duplicate_of"], row["relation"]) == ("whole", "covered")

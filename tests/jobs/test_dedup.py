@@ -34,21 +34,26 @@ def test_a_row_says_what_was_kept_for_it_and_why(site):
     job = site.client.dedup(rows)
     distance = site.client.compare(rows[0]["text"], rows[1]["text"]).scores["wmd"]
     kept = {"cluster": 1, "keep": True, "duplicate_of": None, "distance": None, "reason": None, "input_keep": None}
+    kept |= {"relation": None, "duplicates": 1}
     dropped = {
         "cluster": 1,
         "keep": False,
         "duplicate_of": "007",
         "distance": pytest.approx(distance),
         "reason": "adds: please",
+        "relation": "same",
+        "duplicates": None,
     }
     assert list(job.results()) == [rows[0] | kept, rows[1] | dropped | {"lang": None, "input_keep": 5}]
     assert list(job.results(only="kept")) == [rows[0] | {"keep": None}]
     assert job.status().summary.items() >= {"rows": 2, "kept": 1, "identical": 0, "near": 1, "spared": {}}.items()
 
 
+@pytest.mark.parametrize("match", ["same", "story"])
 @pytest.mark.parametrize("harmless", [0, 30])
-def test_a_vague_title_does_not_join_its_specific_siblings_together(client, harmless):
-    rows = list(client.dedup([VAGUE, *(VAGUE + "!" * n for n in range(1, harmless + 1)), JIANGXI, CHONGQING]).results())
+def test_a_vague_title_does_not_join_its_specific_siblings_together(client, harmless, match):
+    texts = [VAGUE, *(VAGUE + "!" * n for n in range(1, harmless + 1)), JIANGXI, CHONGQING]
+    rows = list(client.dedup(texts, match=match).results())
     assert rows[-1]["cluster"] != rows[-2]["cluster"]
 
 
@@ -76,8 +81,8 @@ def test_without_guards_the_threshold_alone_decides(client):
             "tfidf_cosine",
             ["the city library extends weekend opening hours", "city library extends weekend opening hours"],
         ),
-        ("bert_cosine", ["微软公布最新季度财报", "微软发布第三季度财务报告"]),
-        ("combined", ["微软公布最新季度财报", "微软发布第三季度财务报告"]),
+        ("bert_cosine", ["微软公布最新季度财报", "微软发布最新一季财务报告"]),
+        ("combined", ["微软公布最新季度财报", "微软发布最新一季财务报告"]),
     ],
 )
 def test_other_metrics(site, metric, texts):
@@ -152,6 +157,7 @@ def test_reviews_are_honoured_by_results_and_become_labels(site):
     assert parents(job) == ["2", None, "2", None, None]
     job.not_a_duplicate(1)
     assert len({row["cluster"] for row in job.results()}) == job.status().summary["kept"] == 4
+    assert [(row["relation"], row["duplicates"]) for row in job.results()][:3] == [(None, 0), (None, 1), ("same", None)]
     assert [(pair["text_a"], pair["label"]) for pair in job.labels()] == [("早安", 0), (texts[1], 0)]
     with pytest.raises(InputError, match="did not drop row 4"):
         job.not_a_duplicate(4)
@@ -172,9 +178,11 @@ def test_a_flood_of_serial_numbers_is_all_kept_but_for_its_true_duplicate(embedd
     job = embedded.client.dedup([*texts, texts[2000] + "哦"])
     assert parents(job) == [None] * 4000 + ["2001"]
     assert stored_matches(embedded, job) < 100_000
+    assert job.status().summary["read"] == 0
 
 
 def test_a_flood_of_rewordings_makes_few_clusters(embedded):
     job = embedded.client.dedup(samples.rewordings(4000))
     assert parents(job).count(None) <= 12
     assert stored_matches(embedded, job) < 100_000
+    assert job.status().summary["read"] == 0

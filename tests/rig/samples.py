@@ -55,3 +55,22 @@ def rewordings(count, seed=0):
             words.insert(draw.randrange(len(words) + 1), filler)
         made[" ".join(words)] = None
     return list(made)
+
+
+SENTENCES = [
+    "The regional water authority said on Tuesday that repairs to the old Millbrook reservoir would begin "
+    "in spring and last 18 months.",
+    "Engineers found cracks along the eastern wall during a routine inspection, and the level has been "
+    "kept 4 metres below normal since then.",
+    "About 12,000 homes draw on the reservoir, and 300 farms use its overflow for their crops.",
+    "Officials expect no shortages, because a second pipeline was finished last year and can carry most "
+    "of the usual supply.",
+    "Anglers and walkers will lose access to the northern shore while heavy lorries bring stone down the "
+    "single narrow lane.",
+    "The work will be paid for from reserves, so household bills should stay where they are for the time being.",
+    "A colony of rare newts will be moved to ponds nearby before the first machines arrive at the site.",
+    "Residents may attend a public meeting at the town hall, where the full plans will be on display.",
+    "The dam was built by hand more than a century ago, and has had only minor repairs since.",
+]
+BODY = " ".join(SENTENCES)
+ARTICLE = f"Reservoir repairs to begin\n{BODY}"

@@ -14,6 +14,7 @@ from tests.rig.servers import free_port, until
 from wordmover import Client
 from wordmover_engine.models.default import build_default
 from wordmover_engine.models.store import DEFAULT_MODEL, ModelStore
+from wordmover_engine.reader.location import fetch_reader
 from wordmover_tasks.settings import Settings
 
 WORDMOVER = [str(Path(sys.executable).with_name("wordmover"))]
@@ -21,14 +22,14 @@ HOOKS = {"PYTHONPATH": str(Path(__file__).with_name("hooks"))}
 
 
 def linked_cache(folder):
-    """A cache of its own that shares the machine's default model, which is prepared if need be."""
+    """A cache of its own that shares the machine's default model and reader, which are prepared if need be."""
     shared, own = Settings.from_environment().models, ModelStore(folder)
     fingerprint = build_default(shared)
     (folder / "tables").mkdir(parents=True)
     own.folder(fingerprint).symlink_to(shared.folder(fingerprint))
     own.assign(DEFAULT_MODEL, fingerprint)
-    for encoder in shared.root.glob("encoder-*"):
-        (folder / encoder.name).symlink_to(encoder)
+    for network in (*shared.root.glob("encoder-*"), fetch_reader(shared)):
+        (folder / network.name).symlink_to(network)
     return folder
 
 

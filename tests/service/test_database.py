@@ -4,15 +4,21 @@ from pathlib import Path
 
 import psycopg
 import pytest
+import sqlalchemy as sql
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from tests.rig import samples
 from tests.rig.servers import until
 from tests.rig.site import Site
+from wordmover_db.database import Database
 from wordmover_db.migrate import MIGRATIONS, REVISIONS, VERSION_TABLE
 from wordmover_db.schema import Base
+from wordmover_engine.arrays import from_bytes
+from wordmover_engine.prepared import is_current
 
 STORED = Path(__file__).with_name("databases")
 
@@ -42,6 +48,11 @@ def test_a_database_from_a_newer_release_is_refused(fresh):
     assert "written by a newer wordmover" in fresh.run("jobs", "list", status=1).stderr
 
 
+def has_all_of(rows, stored):
+    """Later schemas may add fields."""
+    return all(row.items() >= old.items() for row, old in zip(rows, stored, strict=True))
+
+
 @pytest.mark.parametrize("revision", REVISIONS)
 def test_a_database_of_each_schema_opens_whole_and_its_collection_grows(tmp_path, revision):
     """databases/write.py makes the files for a new revision."""
@@ -49,12 +60,61 @@ def test_a_database_of_each_schema_opens_whole_and_its_collection_grows(tmp_path
         connection.executescript((STORED / f"{revision}.sql").read_text())
     with Site(tmp_path) as site:
         for job_id, rows in json.loads((STORED / f"{revision}.json").read_text()).items():
-            assert list(site.client.job(job_id).results()) == rows
+            assert has_all_of(site.client.job(job_id).results(), rows)
         site.run("models", "import", STORED / "vectors.txt", "--name", "tiny")
         [row] = site.client.dedup(
             ["please reset my password"], collection="faq", model="tiny", weights="count"
         ).results()
     assert row["duplicate_of"] == "a"
+
+
+def _load_first_schema(site, dump):
+    """Into either kind of database."""
+    source, target = sql.create_engine("sqlite://"), Database(site.database_url)
+    with source.connect() as stored, target.write() as connection:
+        stored.connection.executescript(dump)
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(MIGRATIONS))
+        command.upgrade(config, "0001")
+        tables = sql.MetaData()
+        tables.reflect(stored)
+        for table in tables.sorted_tables:
+            rows = stored.execute(table.select()).mappings().all()
+            if rows and table.name != VERSION_TABLE:
+                fresh_ids = "id" if table.name == "shards" else None
+                connection.execute(table.insert(), [{k: v for k, v in row.items() if k != fresh_ids} for row in rows])
+    target.close()
+
+
+def test_dedup_jobs_and_collections_from_before_relations_are_whole_and_go_on(fresh):
+    stored, options = json.loads((STORED / "0001-dedup.json").read_text()), {"model": "tiny", "weights": "count"}
+    _load_first_schema(fresh, (STORED / "0001-dedup.sql").read_text())
+    fresh.run("models", "import", STORED / "vectors.txt", "--name", "tiny")
+    client = fresh.client
+    for job_id, rows in stored["jobs"].items():
+        assert has_all_of(client.job(job_id).results(), rows)
+    rows = list(client.collection("faq").rows())
+    assert has_all_of(rows, stored["collection"])
+    assert [(row["relation"], row["duplicates"]) for row in rows[:4]] == [
+        (None, 2),
+        ("overlap", None),
+        ("identical", None),
+        (None, 0),
+    ]
+
+    # These had merged 84 * 12 with 84 / 12, and had not yet formed their clusters.
+    for job_id in stored["unfinished"]:
+        assert [row["duplicate_of"] for row in client.job(job_id).results()] == [None, None, "1"]
+    again = client.dedup(stored["input"], idempotency_key="plain", **options)
+    assert again.id in stored["jobs"]
+    assert [row["relation"] for row in again.recut(0.5).results()][:3] == [None, "same", "identical"]
+
+    texts = ["please reset my password", "Library opens new wing", "dose is 105 cells", "👍"]
+    batch = [{"text": text, "desk": "x"} for text in texts] + [{"text": "Reset my password", "desk": "y"}]
+    job = client.dedup(batch, collection="faq", group_by="desk", **options)
+    assert [row["duplicate_of"] for row in job.results()] == ["a", "e", None, "g", "d"]
+    assert next(client.collection("faq").rows())["duplicates"] == 3
+    assert all(is_current(from_bytes(data)) for (data,) in fresh.query("SELECT data FROM collection_segments"))
 
 
 def test_no_password_reaches_an_error(tmp_path, postgres, redis):

@@ -12,7 +12,7 @@ from wordmover_engine.dedup.rule import Rule
 from wordmover_engine.metrics.batch import Context
 from wordmover_engine.models.model import load_model
 from wordmover_engine.models.store import ModelStore
-from wordmover_engine.prepared import prepare
+from wordmover_engine.prepared import prepare_for_dedup
 
 _SAMPLE = ("图书馆九点开门", "图书馆九点开门吧", "the library opens at nine")
 
@@ -22,9 +22,9 @@ def preload(store: ModelStore, fingerprints: list[str]) -> None:
     threadpool_limits(1)
     for fingerprint in fingerprints:
         context = Context(load_model(store, fingerprint))
-        corpus = Corpus(prepare(_SAMPLE, context), Settled.all_kept(0), Rule(), context)
+        corpus = Corpus(prepare_for_dedup(_SAMPLE, context), Settled.all_kept(0), Rule(fast=True), context)
         left, right, distances, crowded = near_pairs(corpus, np.arange(len(_SAMPLE)))
-        form_clusters(corpus, judged(corpus, left, right, distances), crowded)
+        form_clusters(corpus, judged(corpus, left, right, distances)[0], crowded)
     # The collector would otherwise write to the pages that children share, and rescan them for every shard.
     gc.freeze()
     gc.set_threshold(100_000)

@@ -31,7 +31,7 @@ def check_output(output: Path | None, detach: bool, inputs: Iterable[str | None]
     if detach and (output or only):
         raise InputError("--detach writes no results; get them later with `wordmover results JOB`")
     if output:
-        if format_for(output) == "txt" and not only:
+        if format_for(output) == "txt" and only in (None, "spared"):
             raise InputError("a .txt holds texts alone, so it needs dedup --only kept; or choose another format")
         check_target(output, [path_digest(path) for path in inputs if path])
 
@@ -85,6 +85,8 @@ def summary_of(status: "JobStatus") -> str:
     if spared := summary.get("spared"):
         reasons = ", ".join(f"{count:,} {kind}" for kind, count in spared.items())
         sentences.append(f"Spared {sum(spared.values()):,} near pairs: {reasons}")
+    if more := summary.get("story_would_drop"):
+        sentences.append(f"--match story would drop about {more:,} more")
     if crowded := summary.get("crowded"):
         sentences.append(f"For {crowded:,} texts with very many near ones, only the likeliest pairs are counted")
     return ". ".join(sentences) + "."

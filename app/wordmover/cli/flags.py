@@ -103,8 +103,8 @@ def job_flags(command: Command) -> Command:
 
 
 def only_flag(command: Command) -> Command:
-    described = "Write just these rows, with the input's own columns."
-    return click.option("--only", type=click.Choice(["kept", "dropped"]), help=described)(command)
+    described = "Write just the kept or dropped rows, with the input's own columns; or the pairs that were spared."
+    return click.option("--only", type=click.Choice(["kept", "dropped", "spared"]), help=described)(command)
 
 
 def reference_flag(command: Command) -> Command:

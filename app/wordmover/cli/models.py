@@ -9,6 +9,7 @@ from wordmover.cli import delivery
 from wordmover.cli.flags import flags_of, given, input_file, input_flags
 from wordmover.cli.terminal import echo_table, note
 from wordmover.sources import options_from
+from wordmover_engine.reader.location import fetch_reader
 from wordmover_tasks.options import DedupOptions
 from wordmover_tasks.rows import RowReader
 from wordmover_tasks.settings import Settings
@@ -26,14 +27,15 @@ def models() -> None:
 
 @models.command()
 def prepare() -> None:
-    """Create or migrate the database, get the default model, and compile the kernels."""
+    """Create or migrate the database, get the default model and the reader, and compile the kernels."""
     from wordmover_tasks.shared_model import obtain
     from wordmover_workers.preload import preload
 
     client = delivery.open_client()
     fingerprint = obtain(client.database, client.settings.models)
+    fetch_reader(client.settings.models)
     preload(client.settings.models, [fingerprint])
-    note(f"The default model {fingerprint} is ready.")
+    note(f"The default model {fingerprint} and the reader are ready.")
 
 
 @models.command("list")

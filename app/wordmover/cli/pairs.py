@@ -86,21 +86,22 @@ def calibrate(labelled_pairs: str | None, job: str | None, plot: Path | None, as
     if as_json:
         echo_json(calibration)
     else:
-        _echo_calibration(calibration, options.precision)
+        _echo_calibration(calibration, options)
     if plot:
         from wordmover.plots import calibration_curves
 
         calibration_curves(plot, calibration)
 
 
-def _echo_calibration(calibration: Calibration, precision: float) -> None:
+def _echo_calibration(calibration: Calibration, options: CalibrateOptions) -> None:
     echo_table(
         ["threshold", "guards", "precision", "recall", "merged"], (vars(point).values() for point in calibration.points)
     )
     if best := calibration.recommended:
         if not calibration.precise_enough:
-            note(f"No setting reaches precision {precision:g} on these pairs; this is the most precise one.")
+            note(f"No setting reaches precision {options.precision:g} on these pairs; this is the most precise one.")
         flags = f"--metric {calibration.metric} --threshold {best.threshold:g}{'' if best.guards else ' --no-guards'}"
+        flags += " --match story" * (options.match == "story") + " --fast" * options.fast
         click.echo(f"\nRecommended: {flags}  (precision {best.precision:.2f}, recall {best.recall:.2f})")
 
 

@@ -106,13 +106,14 @@ def align(pairs: str, reference: str | None, **flags: Any) -> None:
 
 @click.command()
 @click.argument("job")
-@click.option("--threshold", type=float, required=True, help="The new, stricter threshold.")
+@click.option("--threshold", type=float, help="The new, stricter threshold.")
+@click.option("--match", type=click.Choice(["same", "story"]), help="Which rows are duplicates now.")
 @only_flag
 @job_flags
-def recut(job: str, threshold: float, only: str | None, output: Path | None, style: str | None, detach: bool) -> None:
-    """Redo a dedup job's clusters at a stricter threshold, from its stored matches."""
+def recut(job: str, only: str | None, output: Path | None, style: str | None, detach: bool, **changes: Any) -> None:
+    """Redo a stored dedup job at a stricter threshold, or with another --match."""
     delivery.check_output(output, detach, [], only)
-    delivery.finish(delivery.open_client(detach).job(job).recut(threshold), detach, output, style, only)
+    delivery.finish(delivery.open_client(detach).job(job).recut(**changes), detach, output, style, only)
 
 
 COMMANDS = (score, dedup, search, matrix, align, recut)

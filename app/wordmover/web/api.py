@@ -21,7 +21,9 @@ from wordmover.files.writing import encode
 from wordmover.job import Job
 from wordmover.job_status import JobStatus
 from wordmover.web import bodies, errors
-from wordmover_db.clusters import ClusterView, SparedPair
+from wordmover_db.clusters import ClusterView
+from wordmover_db.results import Only
+from wordmover_db.spared import SparedPair
 from wordmover_engine.errors import InputError, JobError
 from wordmover_engine.reports import Comparison
 from wordmover_tasks.options import JOB_KINDS, parse
@@ -66,7 +68,7 @@ class ResultFilters:
     min: Number = None
     max: Number = None
     cluster: Annotated[int | None, Query(gt=-(2**31), lt=2**31)] = None
-    only: Literal["kept", "dropped"] | None = None
+    only: Only | None = None
 
 
 Filters = Annotated[ResultFilters, Depends()]
@@ -167,7 +169,7 @@ def retry_job(job: TheJob, response: Response) -> JobStatus:
 
 @router.post("/jobs/{job_id}/recut", status_code=202)
 def recut_job(job: TheJob, body: bodies.RecutBody, response: Response) -> JobStatus:
-    return _accepted(job.recut(body.threshold), response)
+    return _accepted(job.recut(body.threshold, body.match), response)
 
 
 @router.get("/jobs/{job_id}/results", response_model=bodies.ResultPage)

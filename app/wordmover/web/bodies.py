@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from wordmover_engine.dedup.rule import Match
 from wordmover_tasks.options import (
     AlignOptions,
     CompareOptions,
@@ -60,7 +61,8 @@ class CompareBody(Body):
 
 
 class RecutBody(Body):
-    threshold: float = Field(ge=0, le=1)
+    threshold: float | None = Field(None, ge=0, le=1)
+    match: Match | None = None
 
 
 class DecisionBody(Body):

@@ -46,6 +46,7 @@ def _histogram(job: Job, status: JobStatus) -> list[Bar]:
     counts = job.distance_counts(_BIN_WIDTH)
     bins = range(int(-(-round(status.summary["max_distance"] / _BIN_WIDTH, 9) // 1)) + 1)
     dropped = [counts.get(number, 0) for number in bins]
+    dropped[-1] += sum(counts.values()) - sum(dropped)  # Excerpts lie beyond the threshold.
     edges = [round(min(number * _BIN_WIDTH, status.summary["max_distance"]), 4) for number in bins]
     thresholds = edges if status.options["metric"] == "wmd" else [round(1 - edge, 4) for edge in edges]
     return list(map(Bar, thresholds, dropped, (sum(dropped) - total for total in accumulate(dropped))))

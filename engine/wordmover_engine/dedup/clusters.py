@@ -1,4 +1,7 @@
-"""Star clusters: in keep order, a row joins the closest kept row that it duplicates, or else is kept."""
+"""Star clusters: in keep order, a row joins the closest kept row that it duplicates, or else is kept.
+
+A row waits until those that cover it are placed, and never joins one that it covers.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,13 +14,15 @@ from wordmover_engine.arrays import Longs
 from wordmover_engine.dedup.corpus import Corpus
 from wordmover_engine.dedup.index import post
 from wordmover_engine.dedup.matching import Match
-from wordmover_engine.verdict.scorer import SIBLING_CUTOFF
+from wordmover_engine.verdict.verdict import DUPLICATE, IDENTICAL, mirrored_reason
 
-IDENTICAL = "identical text"
 # A crowded text is compared with this many kept texts: those that share most with it.
 LIKELIEST = 8
 # In a larger cluster, only a text that brings a new word is checked against the members.
 _SMALL_CLUSTER = 16
+# Covering need not be free of circles.
+_LONGEST_CHAIN = 16
+_ONE_STORY = ("covered", "overlap", "unsure")
 
 
 class Placement(NamedTuple):
@@ -25,6 +30,11 @@ class Placement(NamedTuple):
     distance: float
     reason: str
     confidence: float
+    relation: str | None
+
+    @classmethod
+    def of_copy(cls, kept: int) -> "Placement":
+        return cls(kept, 0.0, IDENTICAL.reason, IDENTICAL.confidence, IDENTICAL.relation)
 
 
 @dataclass
@@ -34,6 +44,8 @@ class Outcome:
     dropped: dict[int, Placement] = field(default_factory=dict)
     copies: list[int] = field(default_factory=list)
     spared: Counter[str] = field(default_factory=Counter)
+    # About how many of the kept rows `story` would drop.
+    same_story: int = 0
 
 
 def form_clusters(corpus: Corpus, matches: Sequence[Match], crowded: Longs) -> Outcome:
@@ -46,12 +58,15 @@ class _Clustering:
         self._window, self._limit = corpus.rule.window_seconds, corpus.rule.limit(corpus.spread)
         self._text_of, self._times = corpus.text_of.tolist(), corpus.times.tolist()
         self._duplicates: dict[int, list[Match]] = defaultdict(list)
-        for match in matches:
-            if match.distance <= self._limit and match.kind == "duplicate":
-                self._duplicates[match.text].append(match)
-                self._duplicates[match.earlier].append(match)
-            elif match.distance <= self._limit:
+        self._matches = [match for match in matches if match.distance <= self._limit or corpus.rule.looks_further]
+        for match in self._matches:
+            if match.kind != DUPLICATE:
                 self._outcome.spared[match.kind] += 1
+                continue
+            if match.covers <= 0:
+                self._duplicates[match.text].append(match)
+            if match.covers >= 0 and not corpus.rule.against:
+                self._duplicates[match.earlier].append(match)
         self._crowded = set(crowded.tolist())
         # Where the copies of a text went, by the window in which the kept row lies.
         self._homes: dict[tuple[int, int], list[Placement]] = defaultdict(list)
@@ -63,6 +78,7 @@ class _Clustering:
         self._involved[[*self._duplicates, *self._crowded]] = True
         settled = corpus.settled.kept
         self._involved[corpus.text_of[np.flatnonzero(settled != np.arange(len(settled)))]] = True
+        self._arriving = set(corpus.text_of[len(settled) :].tolist()) if len(settled) else set()
         self._joinable = ~self._involved
         if corpus.rule.against:
             self._joinable[corpus.settled_texts :] = False
@@ -71,7 +87,7 @@ class _Clustering:
 
     def run(self) -> Outcome:
         corpus, settled = self._corpus, self._corpus.settled
-        for row in corpus.order[self._involved[corpus.text_of[corpus.order]]].tolist():
+        for row in self._fuller_first(corpus.order[self._involved[corpus.text_of[corpus.order]]]).tolist():
             text, time = self._text_of[row], self._times[row]
             if row < len(settled.kept):
                 self._settle(row, text, int(settled.kept[row]), float(settled.distances[row]))
@@ -82,23 +98,56 @@ class _Clustering:
                 self._outcome.dropped[row] = home
                 self._record(text, home)
             elif not corpus.rule.against:
-                self._record(text, Placement(row, 0.0, IDENTICAL, 1.0))
+                self._record(text, Placement.of_copy(row))
+        self._outcome.same_story = self._same_story()
         return self._outcome
 
+    def _fuller_first(self, rows: Longs) -> Longs:
+        """The rows by the length of the chain of texts that cover them, and else in their order."""
+        covering = [match for match in self._matches if match.kind == DUPLICATE and match.covers]
+        fuller, lesser = np.array([(m.text, m.earlier)[:: m.covers] for m in covering], np.int64).reshape(-1, 2).T
+        depths = np.zeros(len(self._involved), np.int64)
+        for _ in range(_LONGEST_CHAIN):
+            np.maximum.at(depths, lesser, depths[fuller] + 1)
+        turns = np.where(rows < len(self._corpus.settled.kept), -1, depths[self._corpus.text_of[rows]])
+        return rows[np.argsort(turns, kind="stable")]
+
+    def _same_story(self) -> int:
+        corpus, settled, going = self._corpus, len(self._corpus.settled.kept), set()
+        for match in self._matches:
+            if match.kind in _ONE_STORY:
+                goes, stays = (match.earlier, match.text) if match.covers > 0 else (match.text, match.earlier)
+                goes, stays = int(corpus.first_rows[goes]), int(corpus.first_rows[stays])
+                if goes >= settled and stays not in going and self._in_window(goes, self._times[stays]):
+                    going.add(goes)
+        return len(going - self._outcome.dropped.keys())
+
     def _settle(self, row: int, text: int, kept: int, distance: float) -> None:
-        if kept != row:
-            verdict = self._corpus.judge.verdict(self._text_of[kept], text)
-            self._record(text, Placement(kept, distance, verdict.reason, verdict.confidence))
-        elif self._window or not self._homes[text, 0]:
-            self._record(text, Placement(row, 0.0, IDENTICAL, 1.0))
+        """A stored duplicate's new copies follow it only if today's rule agrees: it may have been stored by another."""
+        if kept == row:
+            if self._window or not self._homes[text, 0]:
+                self._record(text, Placement.of_copy(row))
+            return
+        if self._text_of[kept] != text:
+            self._add_member(text, kept)
+        if text in self._arriving:
+            same = self._text_of[kept] == text
+            verdict = IDENTICAL if same else self._corpus.judge.verdict(self._text_of[kept], text, read=True)
+            if verdict.duplicate and verdict.fuller != "b":
+                home = Placement(kept, distance, verdict.reason, verdict.confidence, verdict.relation)
+                self._homes[text, self._slot(self._times[kept])].append(home)
 
     def _record(self, text: int, home: Placement) -> None:
         self._homes[text, self._slot(self._times[home.kept])].append(home)
         if self._text_of[home.kept] == text:
             self._joinable[text] = True
-        elif self._must_check(text, home.kept):
-            self._members[home.kept].append(text)
-            self._member_words[home.kept] |= self._corpus.judge.stems(text)
+        else:
+            self._add_member(text, home.kept)
+
+    def _add_member(self, text: int, kept: int) -> None:
+        if self._must_check(text, kept):
+            self._members[kept].append(text)
+            self._member_words[kept] |= self._corpus.judge.words(text)
 
     def _slot(self, time: float) -> int:
         return int(time // self._window) if self._window else 0
@@ -125,9 +174,9 @@ class _Clustering:
             for kept in self._kept_rows(match.earlier if match.text == text else match.text, time)
         ]
         for distance, kept, match in sorted(options):
-            if not self._conflicts_with_members(text, kept):
-                told = match if match.text == text else self._corpus.judge.verdict(match.text, text)
-                return Placement(kept, distance, told.reason, match.confidence)
+            if match.covers or not self._conflicts_with_members(text, kept):
+                reason = match.reason if match.text == text else mirrored_reason(match.reason)
+                return Placement(kept, distance, reason, match.confidence, match.relation)
             self._outcome.spared["member"] += 1
         return None
 
@@ -135,13 +184,12 @@ class _Clustering:
         if self._corpus.rule.against or not self._corpus.rule.guards:
             return False
         small = len(self._members.get(kept, ())) < _SMALL_CLUSTER
-        return small or not self._corpus.judge.stems(text) <= self._member_words[kept]
+        return small or not self._corpus.judge.words(text) <= self._member_words[kept]
 
     def _conflicts_with_members(self, text: int, kept: int) -> bool:
         """Keeps a vague title from swallowing its specific siblings."""
-        return self._must_check(text, kept) and not all(
-            self._corpus.judge.verdict(member, text, cutoff=SIBLING_CUTOFF).duplicate
-            for member in self._members.get(kept, ())
+        return self._must_check(text, kept) and any(
+            self._corpus.judge.plainly_differ(member, text) for member in self._members.get(kept, ())
         )
 
     def _crowd_matches(self, text: int) -> list[Match]:
@@ -152,14 +200,6 @@ class _Clustering:
         likeliest = corpus.index.likeliest(corpus.index.bags, text, self._postings, LIKELIEST)
         distances = corpus.distances(np.full(len(likeliest), text), likeliest)
         near = [pair for pair in zip(likeliest.tolist(), distances.tolist(), strict=True) if pair[1] <= self._limit]
-        verdicts = [corpus.judge.verdict(earlier, text) for earlier, _ in near]
-        siblings = sum(verdict.confidence < SIBLING_CUTOFF for verdict in verdicts)
-        matches = []
-        for (earlier, distance), verdict in zip(near, verdicts, strict=True):
-            if verdict.duplicate and siblings:
-                verdict = corpus.judge.verdict(earlier, text, siblings)
-            if verdict.duplicate:
-                matches.append(Match(text, earlier, distance, verdict.kind, verdict.confidence, verdict.reason))
-            else:
-                self._outcome.spared[verdict.kind] += 1
-        return matches
+        matches = [Match.of(text, earlier, distance, corpus.judge.verdict(earlier, text)) for earlier, distance in near]
+        self._outcome.spared.update(match.kind for match in matches if match.kind != DUPLICATE)
+        return [match for match in matches if match.kind == DUPLICATE and match.covers <= 0]

@@ -9,9 +9,10 @@ from wordmover_engine.arrays import Array, Doubles, Longs
 from wordmover_engine.dedup.clusters import LIKELIEST
 from wordmover_engine.dedup.corpus import Settled, weighted_bags
 from wordmover_engine.dedup.index import Index, Weighted
+from wordmover_engine.dedup.passage_index import PassageIndex
 from wordmover_engine.dedup.rule import Rule
 from wordmover_engine.metrics.batch import Context
-from wordmover_engine.prepared import Prepared, join
+from wordmover_engine.prepared import Prepared, join, stored_for_dedup
 
 
 class Segment:
@@ -30,8 +31,8 @@ class Segment:
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> "Segment":
-        return cls(Prepared.from_arrays(arrays), arrays["positions"], arrays["clusters"], arrays["distances"])
+    def from_arrays(cls, arrays: Mapping[str, Array], context: Context) -> "Segment":
+        return cls(stored_for_dedup(arrays, context), arrays["positions"], arrays["clusters"], arrays["distances"])
 
     @classmethod
     def joined(cls, segments: Sequence["Segment"]) -> "Segment":
@@ -53,18 +54,23 @@ class Segment:
     def _by_cluster(self) -> tuple[Longs, Array]:
         return _sorted(self.clusters)
 
+    @cached_property
+    def _passages(self) -> PassageIndex:
+        return PassageIndex(self.rows.passages)
+
     def members_of(self, clusters: Longs) -> "Segment":
         return self.take(_rows_with(*self._by_cluster, clusters))
 
     def clusters_near(self, batch: Prepared, queries: Weighted, rule: Rule, context: Context) -> Longs:
-        reach = rule.reach(context.model.spread)
+        reach = rule.limit(context.model.spread)
         if self._index is None or self._index[0] != reach:
             self._index = reach, Index(weighted_bags(self.rows.batch(context), self.rows.groups, rule))
         index = self._index[1]
         ranked, texts = index.foreign(queries), np.arange(len(batch.times))
         _, near, crowded = index.candidates(ranked, texts, np.full(len(texts), len(self.positions)))
         likeliest = [index.likeliest(ranked, text, index.postings, 4 * LIKELIEST) for text in texts[crowded]]
-        rows = np.concatenate([_rows_with(*self._by_identity, batch.identities), near, *likeliest])
+        holders = self._passages.latest_holders(batch.passages.keys)
+        rows = np.concatenate([_rows_with(*self._by_identity, batch.identities), near, holders, *likeliest])
         clusters: Longs = self.clusters[rows]
         return clusters
 
@@ -89,7 +95,7 @@ def add_segment(segments: list[Segment], new: Sequence[Segment]) -> None:
 
 
 def recall(segments: Sequence[Segment], batch: Prepared, rule: Rule, context: Context) -> Segment:
-    """Every cluster that has a copy of a row of the batch, or a row that shares enough with one."""
+    """Every cluster that has a copy of a row of the batch, or a row that shares a passage or enough words with one."""
     queries = weighted_bags(batch.batch(context), batch.groups, rule)
     clusters = np.concatenate([segment.clusters_near(batch, queries, rule, context) for segment in segments])
     return Segment.joined([segment.members_of(clusters) for segment in segments])

@@ -7,15 +7,16 @@ import numpy as np
 
 from wordmover_engine.arrays import Array, Doubles, Keys, Longs, owners_of
 from wordmover_engine.dedup.index import Index, Weighted
+from wordmover_engine.dedup.passage_index import PassageIndex
 from wordmover_engine.dedup.rule import Rule
+from wordmover_engine.dedup.spelling import Spellings
 from wordmover_engine.metrics.batch import Batch, Context
-from wordmover_engine.metrics.names import uses_encoder
 from wordmover_engine.metrics.scores import score_pairs
 from wordmover_engine.metrics.statistics import word_frequencies
 from wordmover_engine.metrics.vectors import vectors_of
 from wordmover_engine.prepared import Prepared
 from wordmover_engine.transport.wmd import wmd
-from wordmover_engine.verdict.judge import Guards, Judge
+from wordmover_engine.verdict.judge import Judge
 
 # The least that unshared mass travels on average, in pairs that matter. In a short text one close synonym
 # can carry it all; in a long one the distances even out.
@@ -36,24 +37,19 @@ class Settled(NamedTuple):
         return cls(np.arange(count), np.zeros(count))
 
 
-def judge_for(batch: Batch, rule: Rule) -> Judge:
-    guards: Guards = "none" if not rule.guards else "paraphrase" if uses_encoder(rule.metric) else "all"
-    return Judge(batch.texts, batch.tokens, batch.bags.vectors, batch.context.model, guards)
-
-
 def weighted_bags(batch: Batch, groups: Keys, rule: Rule) -> Weighted:
     """The bags to index, each with the mass that a text within reach must share with it."""
     bags, spread = batch.bags, batch.context.model.spread
     sizes = np.diff(bags.starts)
     mass, terms, keys = bags.mass, bags.words, batch.tokens.keys
     if rule.metric == "wmd":
-        reach = rule.reach(spread) / spread
+        reach = rule.limit(spread) / spread
         travel = (_SHORT_TRAVEL, float(np.interp(reach, _REACHES, _LONG_TRAVEL)))
         shares = 1 - reach / np.interp(sizes, _TEXT_LENGTHS, travel)
     elif rule.metric == "tfidf_cosine":
         # Unit vectors at cosine c share at least 1 - sqrt(1 - c^2) of their squares, so none is missed.
         mass = vectors_of(batch, "tfidf").data ** 2
-        shares = np.full(len(sizes), 1 - np.sqrt(1 - (1 - rule.reach(spread)) ** 2))
+        shares = np.full(len(sizes), 1 - np.sqrt(1 - (1 - rule.limit(spread)) ** 2))
     else:
         shares = np.full(len(sizes), 0.3)  # Only crowded texts use the index.
     if groups.any():
@@ -76,7 +72,7 @@ class Corpus:
         self.settled_texts = int((self.first_rows < len(settled.kept)).sum())
 
         distinct = rows.take(self.first_rows)
-        self.groups = distinct.groups
+        self.groups, self._passages = distinct.groups, distinct.passages
         self.batch = distinct.batch(context)
         if rule.metric == "tfidf_cosine":
             self.batch.context = Context(context.model, context.settings, word_frequencies(self.batch.tokens))
@@ -87,16 +83,25 @@ class Corpus:
 
     @cached_property
     def judge(self) -> Judge:
-        return judge_for(self.batch, self.rule)
+        return Judge(self.batch, self.rule, self.passages)
+
+    @cached_property
+    def passages(self) -> PassageIndex:
+        return PassageIndex(self._passages)
+
+    @cached_property
+    def spellings(self) -> Spellings:
+        return Spellings(self.batch.tokens)
 
     def before(self, texts: Longs) -> Longs:
         """Each text is compared with the texts below this number."""
         return np.minimum(texts, self.settled_texts) if self.rule.against else texts
 
-    def distances(self, left: Array, right: Array) -> Doubles:
-        """Exact within the rule's reach, and possibly inf beyond it."""
+    def distances(self, left: Array, right: Array, far: bool = False) -> Doubles:
+        """Exact within the rule's limit. Beyond it they may be inf, unless `far`."""
         if self.rule.metric == "wmd":
-            return wmd(self.batch.bags, left, right, self.rule.reach(self.spread), self.batch.workspace)
+            limit = np.inf if far else self.rule.limit(self.spread)
+            return wmd(self.batch.bags, left, right, limit, self.batch.workspace)
         return (1 - score_pairs(self.batch, self.rule.metric, left, right)).round(12)
 
 

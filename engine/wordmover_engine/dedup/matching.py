@@ -1,19 +1,25 @@
 """The near pairs of a range of texts, each with its verdict."""
 
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from wordmover_engine.arrays import Bools, Doubles, Ints, Longs
+from wordmover_engine.arrays import Array, Bools, Doubles, Ints, Longs
 from wordmover_engine.dedup.corpus import Corpus
 from wordmover_engine.dedup.exhaustive import ExhaustiveIndex
 from wordmover_engine.metrics.measures import space_of
 from wordmover_engine.transport.bounds import MARGIN, lower_bounds
+from wordmover_engine.verdict.verdict import DUPLICATE, UNREAD, Verdict
 
 _QUERIES_AT_ONCE = 256
 # With more earlier texts than this within reach, or to be measured, a text is crowded.
 _MOST_NEAR = 400
 _MOST_CANDIDATES = 2000
+_RELATED = ("covered", "overlap")
+# For each text: the pairs that are read, the spared pairs that are stored, and the long texts compared with it.
+_MOST_READ, _MOST_SPARED, _CLOSEST_LONG, _EARLIEST_LONG = 2, 3, 12, 4
 
 
 class Match(NamedTuple):
@@ -25,13 +31,21 @@ class Match(NamedTuple):
     kind: str
     confidence: float
     reason: str
+    relation: str | None
+    # 1 if the text covers the earlier one, -1 if that covers the text, else 0.
+    covers: int
+
+    @classmethod
+    def of(cls, text: int, earlier: int, distance: float, verdict: Verdict) -> "Match":
+        covers = {"b": 1, "a": -1, None: 0}[verdict.fuller]
+        return cls(text, earlier, distance, verdict.kind, verdict.confidence, verdict.reason, verdict.relation, covers)
 
 
 def near_pairs(
     corpus: Corpus, texts: Longs, exhaustive: ExhaustiveIndex | None = None
 ) -> tuple[Ints, Ints, Doubles, Longs]:
     """Pairs within reach and their distances, and the crowded texts, which are left to the cluster stage."""
-    reach = corpus.rule.reach(corpus.spread)
+    reach = corpus.rule.limit(corpus.spread)
     found = []
     for chunk in np.array_split(texts, len(texts) // _QUERIES_AT_ONCE + 1):
         if exhaustive:
@@ -41,6 +55,7 @@ def near_pairs(
             left, right, crowded = corpus.index.candidates(corpus.index.bags, chunk, corpus.before(chunk))
         else:
             left, right, crowded = _encoder_candidates(corpus, chunk, reach)
+        candidates = left, right
         if corpus.rule.metric == "wmd":
             possible = lower_bounds(corpus.batch.bags, left, right) <= reach + MARGIN
             left, right = left[possible], right[possible]
@@ -50,8 +65,30 @@ def near_pairs(
             crowded |= np.bincount(np.searchsorted(chunk, left[near]), minlength=len(chunk)) > _MOST_NEAR
             near &= ~crowded[np.searchsorted(chunk, left)]
         found.append((left[near], right[near], distances[near], chunk[crowded]))
+        if corpus.rule.looks_further:
+            found.append((*_further(corpus, chunk[~crowded], candidates, found[-1][:2]), chunk[:0]))
     left, right, distances, crowded_texts = map(np.concatenate, zip(*found, strict=True))
     return left, right, distances, crowded_texts
+
+
+def _further(
+    corpus: Corpus, texts: Longs, candidates: tuple[Array, Array], near: tuple[Array, Array]
+) -> tuple[Longs, Longs, Doubles]:
+    """The pairs beyond the limit that share passages, or are spelled almost alike."""
+    total = len(corpus.first_rows)
+
+    def numbered(left: Array, right: Array) -> Longs:
+        pairs: Longs = left.astype(np.int64) * total + right
+        return pairs
+
+    alike = corpus.spellings.alike(*candidates)
+    excerpts = corpus.passages.candidates(texts, corpus.before(texts))
+    pairs = np.concatenate([numbered(*excerpts), numbered(candidates[0][alike], candidates[1][alike])])
+    left, right = np.divmod(np.setdiff1d(pairs, numbered(*near)), total)
+    wanted = (corpus.groups[left] == corpus.groups[right]) & np.isin(left, texts)
+    distances = corpus.distances(left[wanted], right[wanted], far=True)
+    measured = np.isfinite(distances)
+    return left[wanted][measured], right[wanted][measured], distances[measured]
 
 
 def _encoder_candidates(corpus: Corpus, texts: Longs, reach: float) -> tuple[Ints, Ints, Bools]:
@@ -71,9 +108,28 @@ def _encoder_candidates(corpus: Corpus, texts: Longs, reach: float) -> tuple[Int
     return texts[rows].astype(np.int32), right.astype(np.int32), crowded
 
 
-def judged(corpus: Corpus, left: Ints, right: Ints, distances: Doubles) -> list[Match]:
-    matches = []
-    for text, earlier, distance in zip(left.tolist(), right.tolist(), distances.tolist(), strict=True):
-        verdict = corpus.judge.verdict(earlier, text)
-        matches.append(Match(text, earlier, distance, verdict.kind, verdict.confidence, verdict.reason))
-    return matches
+def judged(corpus: Corpus, left: Ints, right: Ints, distances: Doubles) -> tuple[list[Match], int]:
+    """Each text's duplicates and closest calls, and how many pairs were read.
+
+    Its pairs are taken closest first, so a stricter threshold gives a part of the same verdicts.
+    """
+    if not len(left):
+        return [], 0
+    matches, read_before = [], corpus.judge.scales.pairs_read
+    pairs = sorted(zip(left.tolist(), distances.tolist(), right.tolist(), strict=True))
+    for text, group in groupby(pairs, itemgetter(0)):
+        near, read, spared = list(group), 0, 0
+        if not corpus.judge.document(text).short:  # The earliest are the likeliest to be kept.
+            near = near[:_CLOSEST_LONG] + sorted(sorted(near[_CLOSEST_LONG:], key=itemgetter(2))[:_EARLIEST_LONG])
+        for _, distance, earlier in near:
+            if spared >= _MOST_SPARED and corpus.judge.numbers_conflict(earlier, text):
+                continue
+            verdict = corpus.judge.verdict(earlier, text)
+            if was_read := verdict.kind == UNREAD and read < _MOST_READ and corpus.rule.reads:
+                verdict, read = corpus.judge.verdict(earlier, text, read=True), read + 1
+            if verdict.kind != DUPLICATE and not was_read:
+                if verdict.kind == "unrelated" or (spared >= _MOST_SPARED and verdict.relation not in _RELATED):
+                    continue
+                spared += 1
+            matches.append(Match.of(text, earlier, distance, verdict))
+    return matches, corpus.judge.scales.pairs_read - read_before

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 DedupMetric = Literal["wmd", "tfidf_cosine", "bert_cosine", "combined"]
+Match = Literal["same", "story"]
 Keep = Literal["first", "longest", "newest"]
 
 # The largest distance for `wmd`, else the least similarity.
@@ -22,6 +23,8 @@ class Rule:
     window_seconds: float | None = None
     # Rows are compared with the settled rows only, not with each other.
     against: bool = False
+    match: Match = "same"
+    fast: bool = False
 
     def limit(self, spread: float) -> float:
         """The largest distance of a duplicate. A similarity s is the distance 1 - s."""
@@ -31,9 +34,11 @@ class Rule:
             return self.threshold
         return (DEFAULT_THRESHOLDS["wmd"] if self.guards else UNGUARDED_WMD_THRESHOLD) * spread
 
-    def sibling_radius(self, spread: float) -> float:
-        """How far siblings are counted. It is fixed, so a stricter threshold never merges more."""
-        return DEFAULT_THRESHOLDS["wmd"] * spread if self.metric == "wmd" and self.guards else -1.0
+    @property
+    def looks_further(self) -> bool:
+        """Texts that share passages or spelling are judged at any distance, unless the user has set a threshold."""
+        return self.guards and self.threshold is None
 
-    def reach(self, spread: float) -> float:
-        return max(self.limit(spread), self.sibling_radius(spread))
+    @property
+    def reads(self) -> bool:
+        return self.guards and not self.fast

@@ -12,7 +12,7 @@ from tqdm import tqdm
 from wordmover_engine import strings
 from wordmover_engine.arrays import Array, Floats
 from wordmover_engine.models.encoder import REPOSITORY, Encoder
-from wordmover_engine.models.frequencies import write_names, write_weights
+from wordmover_engine.models.frequencies import write_weights
 from wordmover_engine.models.pieces import PIECE_LENGTH, WORD_START
 from wordmover_engine.models.store import DEFAULT_MODEL, Manifest, ModelStore
 from wordmover_engine.text.normalise import HAN
@@ -20,8 +20,6 @@ from wordmover_engine.text.normalise import HAN
 DIMENSIONS = 128
 _BATCH = 256
 _USEFUL_PIECE = re.compile(rf"{WORD_START}?[a-z\xdf-\xf6\xf8-\xff]+|[{HAN}]+|'")
-_CAPITALISED = re.compile(rf"{WORD_START}[A-Z][a-z]{{2,}}")
-_UNSEEN_SCORE = -14.5
 
 
 def build_default(store: ModelStore) -> str:
@@ -50,17 +48,7 @@ def _write_pieces(encoder: Encoder, folder: Path) -> int:
     np.save(folder / "keys.npy", strings.keys_of(strings.pack([vocabulary[number][0] for number in ids])))
     np.save(folder / "scores.npy", np.array([vocabulary[number][1] for number in ids], np.float32))
     np.save(folder / "vectors.npy", _reduce(np.concatenate(pooled)))
-    write_names(folder, _proper_names(dict(vocabulary)))
     return len(ids)
-
-
-def _proper_names(scores: dict[str, float]) -> list[str]:
-    """The words that the encoder's training text capitalised far more often than not."""
-    return [
-        piece[1:].lower()
-        for piece, score in scores.items()
-        if _CAPITALISED.fullmatch(piece) and score > scores.get(piece.lower(), _UNSEEN_SCORE) + 1.5
-    ]
 
 
 def _reduce(vectors: Floats) -> Array:

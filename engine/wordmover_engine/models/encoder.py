@@ -1,4 +1,4 @@
-"""The sentence encoder, converted from its published weights to CTranslate2. The only use of the hub."""
+"""The sentence encoder, converted from its published weights to CTranslate2."""
 
 import json
 import shutil
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from wordmover_engine.arrays import Floats
-from wordmover_engine.errors import ModelError
+from wordmover_engine.models import hub
 from wordmover_engine.models.store import ModelStore
 
 REPOSITORY = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -24,7 +24,7 @@ class Encoder:
     def __init__(self, store: ModelStore, threads: int = 1) -> None:
         import ctranslate2
 
-        self.folder = _converted(store)
+        self.folder = store.built(f"encoder-{REVISION[:8]}", _convert)
         self._network = ctranslate2.Encoder(str(self.folder), compute_type="int8", intra_threads=threads)
 
     @cached_property
@@ -52,27 +52,8 @@ def load_encoder(store: ModelStore) -> Encoder:
     return Encoder(store)
 
 
-def _converted(store: ModelStore) -> Path:
-    folder = store.root / f"encoder-{REVISION[:8]}"
-    if not folder.exists():
-        with store.drafting("encoder") as draft:
-            if not folder.exists():
-                _convert(draft)
-                draft.rename(folder)
-    return folder
-
-
 def _download(file: str) -> Path:
-    from huggingface_hub import hf_hub_download
-
-    try:
-        return Path(hf_hub_download(REPOSITORY, file, revision=REVISION))
-    except Exception as error:  # The hub client raises its HTTP library's errors as well as its own.
-        raise ModelError(
-            f"cannot download {REPOSITORY} from huggingface.co ({type(error).__name__}). Go online and run "
-            "`wordmover models prepare`, set HF_ENDPOINT to a mirror, copy WORDMOVER_CACHE from a machine "
-            "that has the model, or use your own vectors with `wordmover models import`"
-        ) from error
+    return hub.download(REPOSITORY, REVISION, file, "use your own vectors with `wordmover models import`")
 
 
 def _convert(folder: Path) -> None:

@@ -36,7 +36,3 @@ def write_weights(folder: Path) -> None:
     weights = weight_of(np.array(list(frequencies.values())))
     np.save(folder / "weight_keys.npy", keys[order])
     np.save(folder / "weights.npy", weights[order].astype(np.float32))
-
-
-def write_names(folder: Path, names: list[str]) -> None:
-    np.save(folder / "name_keys.npy", np.unique(strings.keys_of(strings.pack(names))))

@@ -14,7 +14,7 @@ from tqdm import tqdm
 from wordmover_engine import strings
 from wordmover_engine.arrays import Floats
 from wordmover_engine.errors import ModelError
-from wordmover_engine.models.frequencies import write_names, write_weights
+from wordmover_engine.models.frequencies import write_weights
 from wordmover_engine.models.pieces import random_vectors
 from wordmover_engine.models.store import DEFAULT_MODEL, NAME_PATTERN, Manifest, ModelStore
 from wordmover_engine.models.vector_files import Entries, FileFormat, entries_of, read_vectors
@@ -121,7 +121,8 @@ def _store(store: ModelStore, name: str, entries: Entries, source: str) -> Impor
         np.save(draft / "keys.npy", keys)
         np.save(draft / "rows.npy", (first % rows).astype(np.int32))
         write_weights(draft)
-        write_names(draft, [])
+        # Nothing reads it, but it is part of the fingerprint, which stored collections ask for.
+        np.save(draft / "name_keys.npy", np.empty(0, np.uint64))
         size = int((first < rows).sum())
         fingerprint = store.publish(draft, name, Manifest("words", size, dimensions, source))
     return Imported(fingerprint, size, dimensions, read - size)

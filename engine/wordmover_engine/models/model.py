@@ -13,6 +13,8 @@ from wordmover_engine.models.store import ModelStore
 from wordmover_engine.text.normalise import fold
 from wordmover_engine.text.tokens import Knows, Tokens
 
+_RAREST_WEIGHT = weight_of(np.array([RAREST]))
+
 
 class Model:
     knows: Knows | None = None
@@ -30,12 +32,11 @@ class Model:
 
     def weights(self, tokens: Tokens) -> Doubles:
         """How much each word of the batch says, from its frequency in general text."""
-        found = strings.find(self._weight_keys, self._folded_keys(tokens))
-        return np.where(found >= 0, self._weights[found], weight_of(np.array([RAREST])))
+        return self.weights_by_key(self._folded_keys(tokens))
 
-    def proper_names(self, tokens: Tokens) -> Bools:
-        """Which words of the batch general text mostly writes with a capital."""
-        return strings.find(self._array("name_keys"), self._folded_keys(tokens)) >= 0
+    def weights_by_key(self, keys: Keys) -> Doubles:
+        found = strings.find(self._weight_keys, keys)
+        return np.where(found >= 0, self._weights[found], _RAREST_WEIGHT)
 
     @cached_property
     def spread(self) -> float:

@@ -2,6 +2,7 @@
 
 tables/<fingerprint>/   manifest.json and the arrays; never changed once there
 names/<name>            the fingerprint that the name stands for
+encoder-*, reader-*     networks, converted from their published weights
 """
 
 import hashlib
@@ -9,7 +10,7 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -77,6 +78,16 @@ class ModelStore:
                 yield draft
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
+
+    def built(self, name: str, build: Callable[[Path], None]) -> Path:
+        """A folder that one process builds, once, and that appears whole."""
+        folder = self.root / name
+        if not folder.exists():
+            with self.drafting(name) as draft:
+                if not folder.exists():
+                    build(draft)
+                    draft.rename(folder)
+        return folder
 
     def publish(self, draft: Path, name: str, manifest: Manifest | None = None) -> str:
         """Move a finished draft into place in one step, and return its fingerprint."""

@@ -11,8 +11,8 @@ import numpy as np
 
 from wordmover_engine import strings
 from wordmover_engine.arrays import Array, Bools, Ints, Keys, Longs, starts_of, take_ragged
+from wordmover_engine.languages import is_negation
 from wordmover_engine.strings import Strings
-from wordmover_engine.text.negation import is_negation
 from wordmover_engine.text.normalise import compose, fold
 from wordmover_engine.text.segment import Cut, segmenter
 from wordmover_engine.text.settings import TextSettings

@@ -1,131 +1,100 @@
-"""How likely a pair with no outright conflict is a duplicate: a logistic regression on what is left over.
+"""A quick estimate of how two short texts relate, from the words that are left over.
 
-`python -m benchmarks.fit_verdict` fits the weights.
+It chooses the pairs that are worth reading, and adds a little to the reader's answer. It never drops a row alone.
+`python -m training.fit_scorer` fits it.
 """
 
-import json
 import math
 import re
-from collections.abc import Sequence
-from importlib.resources import files
+from functools import cache
+from pathlib import Path
 
-from wordmover_engine.verdict.alignment import Alignment, Leftover, same_place
-from wordmover_engine.verdict.reading import Reading, Word
+import numpy as np
+from rapidfuzz.distance import Indel, LCSseq
 
-WEIGHTS: dict[str, float] = json.loads(files(__package__).joinpath("weights.json").read_text())
+from wordmover_engine import strings
+from wordmover_engine.arrays import Array, Doubles, from_bytes
+from wordmover_engine.models.model import Model
+from wordmover_engine.text.tokens import Tokens
+from wordmover_engine.verdict.difference import Difference
+from wordmover_engine.verdict.rules import has_own_figure
+from wordmover_engine.verdict.wording import Word, Wording
 
-CUTOFF = 0.66
-# Below this, two texts plainly say different things: they are siblings, and never share a cluster.
-SIBLING_CUTOFF = 0.3
+WEIGHTS = Path(__file__).with_name("scorer.npz")
 
-_QUOTED = re.compile(r"[《“\"]([^《》“”\"]*)[》”\"]")
 _TYPICAL_WEIGHT = 10.0
-_MOST_PHRASES_LOST = 0.3
-_REPLACED_FACTS_FACTOR = 2.0
-_TABLE_NUMBERS = 12
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z][\w+#]*")
 
 
-def _novelty(distance: float) -> float:
-    """0 for a synonym, 1 for an unrelated word."""
-    return min(max((distance - 0.5) / 0.7, 0.0), 1.0)
+class Rarity(dict[str, float]):
+    """How much each word says. Those of `tokens` are looked up at once, which is far quicker than one by one."""
+
+    def __init__(self, model: Model, tokens: Tokens) -> None:
+        super().__init__(zip(strings.unpack(tokens.spellings), model.weights(tokens).tolist(), strict=True))
+        self._model = model
+
+    def __missing__(self, word: str) -> float:
+        self[word] = weight = float(self._model.weights_by_key(strings.keys_of(strings.pack([word])))[0])
+        return weight
+
+    def of(self, words: list[Word]) -> list[float]:
+        return [_TYPICAL_WEIGHT if word.number else self[word.written] for word in words]
 
 
-def _unexplained(side: list[Leftover], distances: Sequence[Sequence[float]]) -> float:
-    """The weight of the new words, less what similar new words on the other side account for."""
-    if not distances:
-        return sum([left.word.weight for left in side])
-    return sum([left.word.weight * _novelty(min(row)) for left, row in zip(side, distances, strict=True)])
+def _of_one_side(text: Wording, other: Wording, new: list[Word], their_new: list[Word], rarity: Rarity) -> list[float]:
+    weights, whole = rarity.of(new), sum(rarity.of(text.content)) or 1.0
+    theirs = "".join([word.plain for word in their_new])
+    # A typing slip or a short form shares most of its letters with the other side's new words.
+    unexplained = [
+        w * (1 - LCSseq.similarity(x.plain, theirs) / len(x.plain)) for w, x in zip(weights, new, strict=True)
+    ]
+    names = " ".join(_NAME.findall(text.text)).lower().split() if new and text.language.name != "zh" else ()
+    return [
+        bool(new),
+        math.log1p(len(new)),
+        sum(weights) / whole,
+        max(weights, default=0) / _TYPICAL_WEIGHT,
+        math.log1p(sum(unexplained) / _TYPICAL_WEIGHT),
+        max(unexplained, default=0) / _TYPICAL_WEIGHT,
+        math.log1p(whole / _TYPICAL_WEIGHT),
+        any(word.written in names for word in new),
+        not all(text.language.knows(word.written) for word in new),
+        has_own_figure(text, other),
+        len(text.negations) > len(other.negations),
+        text.asks,
+        bool(new) and new[0] is text.content[0],
+        bool(new) and new[-1] is text.content[-1],
+    ]
 
 
-def _in_quotes(side: list[Leftover], text: Reading) -> bool:
-    quoted = " ".join(_QUOTED.findall(text.folded))
-    return bool(quoted) and any(left.word.text in quoted for left in side)
+def features(pair: Difference, rarity: Rarity) -> list[float]:
+    a, b, (new_a, new_b) = pair.a, pair.b, pair.new
+    first, second = [word.lemma for word in a.content], [word.lemma for word in b.content]
+    stretches = Indel.opcodes(first, second).as_matching_blocks()
+    in_order = sum([block.size for block in stretches])
+    return [
+        *_of_one_side(a, b, new_a, new_b, rarity),
+        *_of_one_side(b, a, new_b, new_a, rarity),
+        Indel.normalized_similarity(a.gist, b.gist),
+        math.log1p(Indel.distance(a.gist, b.gist)),
+        in_order / max(len(a.lemmas & b.lemmas), in_order, 1),
+        math.log(len(stretches)),
+        max([block.size for block in stretches]) / max(len(first), len(second), 1),
+        len(new_a) == len(new_b) == 1,
+        bool(a.values & b.values),
+        a.language.name == "zh",
+        a.text.islower() and b.text.islower(),
+        a.text[-1:] in "?." and b.text[-1:] in "?.",
+    ]
 
 
-def _longest_run(unshared: list[Leftover], text: Reading) -> int:
-    """Of shared words. A template leaves a long one, where a rewording scatters its changes."""
-    longest, start = 0, 0
-    for left in unshared:
-        longest, start = max(longest, left.position - start), left.position + 1
-    return max(longest, len(text.words) - start)
+@cache
+def weights() -> dict[str, Array]:
+    return from_bytes(WEIGHTS.read_bytes())
 
 
-def _replacement_features(pair: Alignment, replaced: list[tuple[Word, Word, float]]) -> dict[str, float]:
-    meaning = unrelated = noun = 0.0
-    akin = False
-    for x, y, distance in replaced:
-        rarity = min(x.weight, y.weight) / _TYPICAL_WEIGHT
-        meaning += rarity * _novelty(distance)
-        unrelated = max(unrelated, rarity * (distance > 0.7))
-        noun = max(noun, rarity * (x.noun and y.noun))
-        akin = akin or (not x.text.isascii() and not set(x.text).isdisjoint(y.text))
-    return {
-        "replacement": bool(replaced),
-        "replaced_meaning": meaning,
-        "replaced_word_for_word": unrelated * (len(pair.new[0]) == len(pair.new[1]) == 1),
-        "replaced_noun": noun,
-        "replacement_shares_a_character": akin,
-    }
-
-
-def _extends(word: Word, theirs: list[Leftover]) -> bool:
-    return len(word.text) > 2 and any(len(left.word.text) > 1 and left.word.text in word.text for left in theirs)
-
-
-def features(pair: Alignment, siblings: int) -> dict[str, float]:
-    """`siblings` counts the texts near either one that say something else: the sign of a template."""
-    a, b, any_new, two_sided = pair.a, pair.b, any(pair.new), all(pair.new)
-    distances = pair.distances
-    weights = _unexplained(pair.new[0], distances), _unexplained(pair.new[1], list(zip(*distances, strict=True)))
-    lesser, greater = sorted((weights[0] / a.weight, weights[1] / b.weight))
-    replaced = pair.replacements()
-    facing = (pair.new[0], pair.unshared[1]), (pair.new[1], pair.unshared[0])
-    shared = [word for word in a.words if word.stem in b.stems]
-    run = min(_longest_run(pair.unshared[0], a), _longest_run(pair.unshared[1], b))
-    latin, kin = a.folded.isascii(), math.log1p(siblings)
-    return {
-        "bias": 1.0,
-        "new_words": any_new,
-        "lesser_new_share": math.sqrt(lesser),
-        "greater_new_share": math.sqrt(greater),
-        "lesser_new_weight": math.log1p(2 * min(weights) / _TYPICAL_WEIGHT),
-        "shared_weight": any_new * math.log1p(min(sum([word.weight for word in shared]), 100) / _TYPICAL_WEIGHT),
-        "shared_names_and_numbers": math.log1p(sum([word.name or word.numeric for word in shared])),
-        "shared_run": any_new * math.log1p(run),
-        "latin": latin,
-        "latin_lesser_new_share": latin * lesser,
-        **_replacement_features(pair, replaced),
-        "replaced_by_number": any(
-            same_place(x, y) for new, theirs in facing for y in theirs if y.word.numeric for x in new
-        ),
-        "noun_extended": any(_extends(x.word, theirs) for new, theirs in facing for x in new if x.word.noun),
-        "new_name": any(left.word.name for side in pair.new for left in side),
-        "new_in_quotes": _in_quotes(pair.new[0], a) + _in_quotes(pair.new[1], b),
-        "series_heading": any_new and a.folded.startswith("【") and b.folded.startswith("【"),
-        "siblings_and_addition": kin * (any_new and not two_sided),
-        "siblings_and_new_words_on_both_sides": kin * two_sided,
-        "siblings_and_replacement": kin * bool(replaced),
-    }
-
-
-def confidence(pair: Alignment, siblings: int) -> float:
-    logit = sum([WEIGHTS[name] * value for name, value in features(pair, siblings).items()])
-    return (1 + math.tanh(logit / 2)) / 2  # The logistic function, in a form that cannot overflow.
-
-
-def long_text_confidence(pair: Alignment) -> float:
-    """A reprint may be cut or extended, but keeps the shorter text's phrases. Formulaic news shares only words.
-
-    Where numbers or names were replaced too, the rest must be nearly word for word.
-    """
-    shorter, longer = sorted((pair.a.phrases(), pair.b.phrases()), key=len)
-    lost = shorter - longer
-    doubt = len(lost) / max(len(shorter), 1) / _MOST_PHRASES_LOST
-    if all(any(left.word.numeric or left.word.name for left in side) for side in pair.unshared):
-        doubt *= _REPLACED_FACTS_FACTOR
-    # Two tables may hold the same few numbers in other places.
-    figures = {word.stem for text in (pair.a, pair.b) for word in text.words if word.numeric}
-    tabled = {phrase for phrase in shorter if phrase[1] in figures}
-    if len(tabled) >= _TABLE_NUMBERS:
-        doubt = max(doubt, len(tabled & lost) / len(tabled) / _MOST_PHRASES_LOST)
-    return max(1 - (1 - CUTOFF) * doubt, 0.0)
+def logits(features: Array | list[float], fitted: dict[str, Array]) -> Doubles:
+    """One hidden layer. The classes are the reader's."""
+    hidden = np.maximum(np.dot(features, fitted["hidden"]) + fitted["hidden_bias"], 0)
+    result: Doubles = hidden.dot(fitted["output"]) + fitted["output_bias"]
+    return result

@@ -12,10 +12,9 @@ from wordmover_db import collections, inputs, matches
 from wordmover_db.database import insert_rows
 from wordmover_db.schema import Cluster, Member
 from wordmover_engine.arrays import to_bytes
-from wordmover_engine.dedup.clusters import IDENTICAL, Outcome, form_clusters
+from wordmover_engine.dedup.clusters import Outcome, form_clusters
 from wordmover_engine.dedup.collection import Segment
 from wordmover_engine.dedup.matching import Match
-from wordmover_engine.dedup.siblings import reconsidered
 from wordmover_tasks.stages.dedup_run import DedupRun, dedup_run
 from wordmover_tasks.stages.match import CROWDED
 from wordmover_tasks.work import Store, Work
@@ -26,15 +25,14 @@ _ROWS_AT_ONCE = 50_000
 def cluster(work: Work) -> Store:
     run, job = dedup_run(work), work.job
     work.forget()
-    found, revised = _final_matches(work, run)
-    crowded = np.concatenate([part["texts"] for part in work.artifacts(CROWDED)])
-    outcome = form_clusters(run.corpus, found, crowded)
+    parts = list(work.artifacts(CROWDED))
+    crowded = np.concatenate([part["texts"] for part in parts])
+    outcome = form_clusters(run.corpus, _stored_matches(work, run), crowded)
     results = _Results(work, run, outcome)
     segments = results.segments() if job.collection else []
-    summary = results.summary() | {"crowded": len(crowded)}
+    summary = results.summary() | {"crowded": len(crowded), "read": sum(int(part["read"]) for part in parts)}
 
     def store(connection: Connection) -> dict[str, Any]:
-        matches.revise(connection, job.id, revised)
         members = results.members()
         while chunk := list(islice(members, _ROWS_AT_ONCE)):
             for keep in (True, False):  # Apart, the kept rows go in without their empty columns.
@@ -47,19 +45,13 @@ def cluster(work: Work) -> Store:
     return store
 
 
-def _final_matches(work: Work, run: DedupRun) -> tuple[list[Match], list[tuple[int, int, str, float, str]]]:
-    """The matches once siblings are counted, and the stored ones that this changes."""
+def _stored_matches(work: Work, run: DedupRun) -> list[Match]:
     with work.database.read() as connection:
         stored = matches.load(connection, work.job.id)
     if not stored:
-        return [], []
+        return []
     rows, others, *details = zip(*stored, strict=True)
-    found = list(map(Match, *(run.text_of_number(np.array(side)).tolist() for side in (rows, others)), *details))
-    revised = []
-    for position, match in reconsidered(run.corpus, found).items():
-        found[position] = match
-        revised.append((rows[position], others[position], match.kind, match.confidence, match.reason))
-    return found, revised
+    return sorted(map(Match, *(run.text_of_number(np.array(side)).tolist() for side in (rows, others)), *details))
 
 
 class _Results:
@@ -69,9 +61,9 @@ class _Results:
         self._numbers: list[int] = run.numbers.tolist()
         self._resent = set(run.resent.tolist())
         blank = set(run.numbers[self._first :][run.corpus.text_of[self._first :] < 0].tolist()) - self._resent
-        kept = {self._numbers[home.kept] for home in outcome.dropped.values()}
+        self._duplicates = Counter(self._numbers[home.kept] for home in outcome.dropped.values())
         with work.database.read() as connection:
-            self._ids = matches.rows_by_number(connection, work.job, kept, "id")
+            self._ids = matches.rows_by_number(connection, work.job, self._duplicates, "id")
             problems = inputs.problems(connection, work.job.id, blank)
         self._notes = {row: problem or "empty text" for row, problem in problems.items()}
 
@@ -87,20 +79,29 @@ class _Results:
             number = self._numbers[row]
             if home := dropped.get(row):
                 kept = self._numbers[home.kept]
-                yield (job_id, number, self._cluster_of(kept), False, self._ids[kept], home.distance, home.reason)
+                why = home.distance, home.reason, home.relation
+                yield job_id, number, self._cluster_of(kept), False, self._ids[kept], *why, None
             elif number not in self._resent:
-                yield job_id, number, number + base, True, None, None, self._notes.get(number)
+                yield (
+                    job_id,
+                    number,
+                    number + base,
+                    True,
+                    None,
+                    None,
+                    self._notes.get(number),
+                    None,
+                    self._duplicates.get(number, 0),
+                )
 
     def clusters(self) -> list[tuple[Any, ...]]:
-        sizes: Counter[int] = Counter()
         confidence: dict[int, float] = {}
         for home in self._outcome.dropped.values():
             kept = self._numbers[home.kept]
-            sizes[kept] += 1
             confidence[kept] = min(confidence.get(kept, 1.0), home.confidence)
         return sorted(
             (self._job.id, self._cluster_of(kept), kept, self._ids[kept], size, confidence[kept])
-            for kept, size in sizes.items()
+            for kept, size in self._duplicates.items()
         )
 
     def segments(self) -> list[tuple[int, bytes]]:
@@ -117,13 +118,18 @@ class _Results:
 
     def summary(self) -> dict[str, Any]:
         corpus, dropped = self._run.corpus, self._outcome.dropped
-        identical = sum(home.reason == IDENTICAL for home in dropped.values())
+        identical = sum(home.relation == "identical" for home in dropped.values())
         return {
             "rows": self._job.row_count,
             "kept": self._job.row_count - len(dropped) - len(self._resent),
             "identical": identical,
             "near": len(dropped) - identical,
             **({"already_stored": len(self._resent)} if self._job.collection else {}),
+            **(
+                {"story_would_drop": self._outcome.same_story}
+                if corpus.rule.match == "same" and corpus.rule.guards
+                else {}
+            ),
             "spared": dict(sorted(self._outcome.spared.items(), key=lambda item: (-item[1], item[0]))),
             "max_distance": corpus.rule.limit(corpus.spread),
             "first_position": self._run.base + 1,

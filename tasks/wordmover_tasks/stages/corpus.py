@@ -5,35 +5,41 @@ from typing import Any
 
 import numpy as np
 
-from wordmover_db.schema import PREPARED, Cell, Neighbour
+from wordmover_db.schema import PREPARED, PREPARED_REFERENCE, Cell, Neighbour
+from wordmover_engine import strings
 from wordmover_engine.metrics.batch import Batch
 from wordmover_engine.metrics.names import uses_encoder
 from wordmover_engine.metrics.scores import score_pairs
-from wordmover_engine.prepared import Prepared, join, prepare
+from wordmover_engine.prepared import Prepared, join, prepare, prepare_for_dedup, stored_for_dedup
 from wordmover_engine.search import nearest
-from wordmover_tasks.options import SearchOptions
+from wordmover_tasks.options import DedupOptions, SearchOptions
 from wordmover_tasks.work import Store, Work, inserting, nullable
 
 
 def _artifact(reference: bool) -> str:
-    return f"{PREPARED}_reference" if reference else PREPARED
+    return PREPARED_REFERENCE if reference else PREPARED
 
 
 def prepare_rows(work: Work) -> Store:
-    texts, problems, groups, times = work.columns("text", "problem", "group_key", "time")
+    written, problems, groups, times = work.columns("text", "problem", "group_key", "time")
     metric = work.options.used_metrics[0]
-    prepared = prepare(
-        ["" if problem else text for text, problem in zip(texts, problems, strict=True)],
-        work.context,
-        groups if groups[0] is not None else None,
-        times if times[0] is not None else None,
-        encode=uses_encoder(metric) and metric != "bert_wmd",
-    )
+    texts = ["" if problem else text for text, problem in zip(written, problems, strict=True)]
+    encode = uses_encoder(metric) and metric != "bert_wmd"
+    if isinstance(work.options, DedupOptions):
+        group_keys = None if groups[0] is None else strings.keys_of(strings.pack(groups))
+        prepared = prepare_for_dedup(
+            texts, work.context, group_keys, None if times[0] is None else np.array(times), encode
+        )
+    else:
+        prepared = prepare(texts, work.context, encode)
     return work.saving(_artifact(work.span.reference), prepared.to_arrays())
 
 
 def prepared_parts(work: Work, reference: bool) -> list[Prepared]:
-    return list(map(Prepared.from_arrays, work.artifacts(_artifact(reference))))
+    parts = work.artifacts(_artifact(reference))
+    if isinstance(work.options, DedupOptions):
+        return [stored_for_dedup(arrays, work.context) for arrays in parts]
+    return list(map(Prepared.from_arrays, parts))
 
 
 def _batch(work: Work) -> Batch:

@@ -50,7 +50,7 @@ def _load(work: Work) -> DedupRun:
         [arrays] = work.artifacts(RECALLED)
         base, resent = int(arrays["base"]), arrays["resent"]
         if "positions" in arrays:
-            stored = Segment.from_arrays(arrays)
+            stored = Segment.from_arrays(arrays, work.context)
             earlier, settled, positions = [stored.rows], stored.settled(), stored.positions
     rows = join(earlier + prepared_parts(work, reference=False))
     rows.identities[len(positions) + resent - 1] = b""

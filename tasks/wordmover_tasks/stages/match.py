@@ -6,12 +6,12 @@ from sqlalchemy import Connection
 from wordmover_db import collections
 from wordmover_db.database import insert_rows
 from wordmover_db.schema import Match
-from wordmover_engine.arrays import from_bytes
+from wordmover_engine.arrays import from_bytes, to_bytes
 from wordmover_engine.dedup.collection import Segment, add_segment, recall
 from wordmover_engine.dedup.exhaustive import ExhaustiveIndex, close_words, radius_for
 from wordmover_engine.dedup.matching import judged, near_pairs
 from wordmover_engine.errors import ModelError
-from wordmover_engine.prepared import join
+from wordmover_engine.prepared import is_current, join
 from wordmover_tasks.memory import Memory
 from wordmover_tasks.options import DedupOptions
 from wordmover_tasks.stages.corpus import prepared_parts
@@ -37,13 +37,23 @@ def recall_stored(work: Work) -> Store:
         resent = np.array(collections.resent_rows(connection, work.job.id, name), np.int64)
         segments = _COLLECTIONS.get((name, collection.created_at), "segments", list[Segment])
         known = int(segments[-1].positions[-1]) if segments else 0
-        if new := collections.segments_after(connection, name, known):
-            add_segment(segments, [Segment.from_arrays(from_bytes(data)) for data in new])
+        stored = list(map(from_bytes, collections.segments_after(connection, name, known)))
+    new = [Segment.from_arrays(arrays, work.context) for arrays in stored]
+    renewed = [segment for segment, arrays in zip(new, stored, strict=True) if not is_current(arrays)]
+    if new:
+        add_segment(segments, new)
     arrays = {"base": np.array(collection.last_position), "resent": resent}
     if segments:
         batch = join(prepared_parts(work, reference=False))
         arrays |= recall(segments, batch, work.options_as(DedupOptions).rule(), work.context).to_arrays()
-    return work.saving(RECALLED, arrays)
+    save = work.saving(RECALLED, arrays)
+
+    def store(connection: Connection) -> None:
+        save(connection)
+        for segment in renewed:
+            collections.replace_segment(connection, name, int(segment.positions[0]), to_bytes(segment.to_arrays()))
+
+    return store
 
 
 def list_neighbours(work: Work) -> Store:
@@ -62,14 +72,11 @@ def match(work: Work) -> Store:
     left, right, distances, crowded = near_pairs(
         corpus, work.part_of(corpus.settled_texts, len(corpus.first_rows)), exhaustive
     )
-    pairs = zip(
-        run.number_of_text(left).tolist(),
-        run.number_of_text(right).tolist(),
-        judged(corpus, left, right, distances),
-        strict=True,
-    )
+    matches, read = judged(corpus, left, right, distances)
+    sides = np.array([found[:2] for found in matches], np.int64).reshape(-1, 2).T
+    pairs = zip(*run.number_of_text(sides).tolist(), matches, strict=True)
     rows = sorted((work.job.id, row, other, *found[2:]) for row, other, found in pairs)
-    save_crowded = work.saving(CROWDED, {"texts": crowded})
+    save_crowded = work.saving(CROWDED, {"texts": crowded, "read": np.array(read)})
 
     def store(connection: Connection) -> None:
         insert_rows(connection, Match, rows)

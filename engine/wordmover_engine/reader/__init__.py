@@ -1,0 +1,1 @@
+"""The reader: an entailment model, fine-tuned to tell how two short texts relate."""
