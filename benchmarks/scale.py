@@ -48,7 +48,7 @@ def workers(data):
     with installation(workers=[1]) as one, installation(workers=[1, 1]) as two:
         for _ in range(3):
             for number, site in enumerate((one, two)):
-                stages = _stage_seconds(site, site.client.dedup(titles))
+                stages = _stage_seconds(site, site.client.dedup(titles, fast=True))
                 for name, pairs in (
                     ("200,000 title", pairwise(titles[:200_001])),
                     ("19,042 article", _article_pairs(data)),
@@ -148,13 +148,13 @@ def _recombined(titles, count):
 
 
 def rows(data):
-    """embedded dedup from process start to output file, and a second export alone"""
+    """embedded dedup --fast from process start to output file, and a second export alone"""
     titles = read_texts(data, "zh-titles")
     random.Random(0).shuffle(titles)
     for count in (20_000, 200_000, 2_000_000):
         with installation() as site:
             file = write_jsonl(site.folder / "in.jsonl", ({"text": text} for text in _recombined(titles, count)))
-            whole = command(*WORDMOVER, "dedup", file, "-o", site.folder / "out.jsonl", site=site)
+            whole = command(*WORDMOVER, "dedup", file, "--fast", "-o", site.folder / "out.jsonl", site=site)
             export = command(
                 *WORDMOVER, "results", site.client.jobs()[0].id, "-o", site.folder / "out.jsonl", site=site
             )

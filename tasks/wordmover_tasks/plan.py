@@ -15,7 +15,7 @@ _PER_ROW = 1e-5
 _PER_BYTE = 2e-7
 _PER_BYTE_SQUARED = 2e-10
 _ENCODER_PER_BYTE = 5e-5
-_READING_PER_ROW = 3e-3
+_READING_PER_ROW, _READING_PER_SHARD = 3e-3, 0.3
 _MOST_PARTS = 5000
 
 
@@ -60,9 +60,9 @@ def _runs(extent: Extent, reference: bool = False) -> Shards:
     return [(reference, *run) for run in extent.runs]
 
 
-def _parts(work: float, most: int = _MOST_PARTS) -> Shards:
-    count = max(min(math.ceil(work / SHARD_SECONDS), most, _MOST_PARTS), 1)
-    return [(False, part, count, work / count + _PER_ROW) for part in range(count)]
+def _parts(work: float, most: int = _MOST_PARTS, reading: float = 0.0) -> Shards:
+    count = max(min(math.ceil(work / SHARD_SECONDS + reading / _READING_PER_SHARD), most, _MOST_PARTS), 1)
+    return [(False, part, count, (work + reading) / count + _PER_ROW) for part in range(count)]
 
 
 def _pair_work(options: JobOptions, first: Extent, second: Extent) -> float:
@@ -81,7 +81,7 @@ def _dedup_stages(options: DedupOptions, rows: Extent, reference: Extent) -> dic
         "prepare": _runs(reference, True) + _runs(rows),
         "recall": _parts(0.1, 1) if options.collection else [],
         "neighbours": _parts(size * 2e-6) if options.exhaustive else [],
-        "match": _parts(rows.size * (3e-6 if options.exhaustive else 3e-7) + pairs * per_pair + reading, rows.rows),
+        "match": _parts(rows.size * (3e-6 if options.exhaustive else 3e-7) + pairs * per_pair, rows.rows, reading),
         "cluster": _parts(rows.rows * _PER_ROW, 1),
     }
 

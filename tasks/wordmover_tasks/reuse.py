@@ -63,6 +63,7 @@ def recut(database: Database, source_id: str, changes: dict[str, Any], job_id: s
         same = ("kind", "label", "layout", "model", "model_fingerprint", "row_count", "reference_count")
         copied = {name: value for name, value in asdict(source).items() if name in same}
         jobs.add(connection, job_id, stage=spans[0].stage, options=options.model_dump(mode="json"), **copied, **columns)
-        for model, conditions in [(InputText, {}), (ReferenceText, {}), *reused]:
+        reused += [(InputText, {}), (ReferenceText, {})]
+        for model, conditions in reused:
             jobs.copy_rows(connection, model, source_id, job_id, **conditions)
         shards.add(connection, job_id, spans)

@@ -87,7 +87,7 @@ def test_a_collection_outlives_its_jobs_until_it_is_deleted(site, name):
 
 def test_a_retried_job_sees_what_the_collection_gained_meanwhile(site, name):
     with samples.small_shards():
-        job = site.client.dedup(["reset my password", *samples.titles(2500)], collection=name)
+        job = site.client.dedup(["reset my password", *samples.titles(2500)], collection=name, fast=True)
     until(lambda: job.status().stage == "match")
     assert job.cancel()
     site.client.dedup([("a", "reset my password")], collection=name).wait()

@@ -163,6 +163,14 @@ def test_reviews_are_honoured_by_results_and_become_labels(site):
         job.not_a_duplicate(4)
 
 
+def test_calibration_follows_match(client):
+    pairs = [("Quake hits coast", "Quake hits coast, 12 hurt", 1), ("take 5 mg daily", "take 50 mg daily", 0)]
+    guarded = [
+        [p.recall for p in client.calibrate(pairs, match=match).points if p.guards] for match in ("same", "story")
+    ]
+    assert (guarded[0], max(guarded[1])) == ([], 1)
+
+
 def stored_matches(site, job):
     return site.query(f"SELECT count(*) FROM matches WHERE job_id = '{job.id}'")[0][0]
 

@@ -41,7 +41,9 @@ class Service(ExitStack):
     def submit(self, kind):
         client = self.site.client
         with samples.small_shards(0.003):
-            return client.score(samples.pairs(600)) if kind == "score" else client.dedup(samples.titles(600))
+            if kind == "score":
+                return client.score(samples.pairs(600))
+            return client.dedup(samples.titles(600), fast=True)  # Each new process would load the reader.
 
     def holder(self, job):
         """The worker and the child that hold a shard of the job, or else any."""

@@ -150,9 +150,9 @@ def test_work_follows_a_jobs_size_though_postgresql_has_not_analysed_its_rows(tm
         jobs = [
             client.score(samples.pairs(size), metrics=["wmd", "rwmd"]),
             client.search(rows, rows[:5], k=1),
-            client.dedup(rows[: size // 2], collection=name).wait(),
-            client.dedup(rows, collection=name),
-            client.dedup(samples.titles(size)),
+            client.dedup(rows[: size // 2], collection=name, fast=True).wait(),
+            client.dedup(rows, collection=name, fast=True),
+            client.dedup(samples.titles(size), fast=True),
         ]
         assert [len(list(job.results())) for job in jobs] == [size, size, size // 2, size, size]
         assert jobs[-1].clusters(search="a")

@@ -40,6 +40,17 @@ def test_an_upload_is_read_as_a_file_is(http):
     assert http.get(f"{job}/export", params={"only": "dropped"}).json() == {"编号": "8", "标题": "图书馆周末开放"}
 
 
+def test_relations_close_calls_and_a_recut_to_stories(http):
+    texts = ["Quake hits coast", "Quake hits coast, 12 hurt"]
+    job = finished(http, http.post("/v1/dedup", json={"rows": texts}))
+    [pair] = http.get(f"{job}/results", params={"only": "spared"}).json()["rows"]
+    assert (pair["relation"], pair["other_text"]) == ("covered", texts[0])
+    rows = http.get(f"{finished(http, http.post(f'{job}/recut', json={'match': 'story'}))}/results").json()["rows"]
+    assert [(row["relation"], row["duplicates"]) for row in rows] == [("covered", None), (None, 1)]
+    body = {"text_a": texts[0], "text_b": texts[1], "options": {"match": "story", "fast": True}}
+    assert http.post("/v1/compare", json=body).json()["verdict"]["kind"] == "unread"
+
+
 def test_one_pair_health_and_metrics(http):
     assert http.post("/v1/compare", json={"text_a": "refund", "text_b": "refund refund"}).json()["scores"] == {"wmd": 0}
     assert http.get("/health").json()["ok"]

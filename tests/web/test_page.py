@@ -6,7 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 MARKUP = '<img src=x onerror="document.title=1">'
 ROWS = [
     {"id": f"a{MARKUP}", "text": f"市图书馆周末延长开放时间{MARKUP}"},
-    {"id": "b", "text": f"市图书馆周末将延长开放时间{MARKUP}"},
+    {"id": "b", "text": f"市图书馆周末延长开放时间啦{MARKUP}"},
     {"id": "c", "text": "新款电动汽车续航达到700公里"},
     {"id": "d", "text": "新款电动汽车续航达到500公里"},
     {"id": "e", "text": "早安"},
@@ -41,7 +41,7 @@ def test_a_reviewer_uploads_decides_and_downloads_and_markup_stays_text(page):
     expect(page.locator("h1")).to_have_text("<img src=x>.json")
     doubtful, certain = page.locator("article").all()
     expect(doubtful).to_contain_text(f"a{MARKUP}")
-    expect(doubtful.locator("mark")).to_have_text("将")
+    expect(doubtful.locator("mark")).to_have_text("啦")
     assert page.locator("img").count() == 0
 
     with page.expect_popup() as opened:

@@ -1,5 +1,6 @@
 """The near pairs of a range of texts, each with its verdict."""
 
+from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from wordmover_engine.arrays import Array, Bools, Doubles, Ints, Longs
 from wordmover_engine.dedup.corpus import Corpus
 from wordmover_engine.dedup.exhaustive import ExhaustiveIndex
 from wordmover_engine.metrics.measures import space_of
+from wordmover_engine.metrics.names import uses_encoder
 from wordmover_engine.transport.bounds import MARGIN, lower_bounds
 from wordmover_engine.verdict.verdict import DUPLICATE, UNREAD, Verdict
 
@@ -18,8 +20,11 @@ _QUERIES_AT_ONCE = 256
 _MOST_NEAR = 400
 _MOST_CANDIDATES = 2000
 _RELATED = ("covered", "overlap")
-# For each text: the pairs that are read, the spared pairs that are stored, and the long texts compared with it.
-_MOST_READ, _MOST_SPARED, _CLOSEST_LONG, _EARLIEST_LONG = 2, 3, 12, 4
+# For each text: the pairs that are weighed, those that are read, and the spared ones that are stored besides.
+_MOST_WEIGHED, _MOST_READ, _MOST_SPARED = 6, 2, 3
+# In a large corpus, reading the long shots would take half of the time, for a tenth of the duplicates.
+_LARGE_CORPUS, _LONG_SHOT = 20_000, 0.35
+_CLOSEST_LONG, _EARLIEST_LONG = 12, 4
 
 
 class Match(NamedTuple):
@@ -109,27 +114,32 @@ def _encoder_candidates(corpus: Corpus, texts: Longs, reach: float) -> tuple[Int
 
 
 def judged(corpus: Corpus, left: Ints, right: Ints, distances: Doubles) -> tuple[list[Match], int]:
-    """Each text's duplicates and closest calls, and how many pairs were read.
-
-    Its pairs are taken closest first, so a stricter threshold gives a part of the same verdicts.
-    """
+    """Each text's duplicates and closest calls, and how many pairs were read."""
     if not len(left):
         return [], 0
-    matches, read_before = [], corpus.judge.scales.pairs_read
-    pairs = sorted(zip(left.tolist(), distances.tolist(), right.tolist(), strict=True))
-    for text, group in groupby(pairs, itemgetter(0)):
-        near, read, spared = list(group), 0, 0
-        if not corpus.judge.document(text).short:  # The earliest are the likeliest to be kept.
-            near = near[:_CLOSEST_LONG] + sorted(sorted(near[_CLOSEST_LONG:], key=itemgetter(2))[:_EARLIEST_LONG])
-        for _, distance, earlier in near:
-            if spared >= _MOST_SPARED and corpus.judge.numbers_conflict(earlier, text):
-                continue
-            verdict = corpus.judge.verdict(earlier, text)
-            if was_read := verdict.kind == UNREAD and read < _MOST_READ and corpus.rule.reads:
-                verdict, read = corpus.judge.verdict(earlier, text, read=True), read + 1
-            if verdict.kind != DUPLICATE and not was_read:
-                if verdict.kind == "unrelated" or (spared >= _MOST_SPARED and verdict.relation not in _RELATED):
-                    continue
-                spared += 1
-            matches.append(Match.of(text, earlier, distance, verdict))
+    read_before = corpus.judge.scales.pairs_read
+    pairs = groupby(sorted(zip(left.tolist(), distances.tolist(), right.tolist(), strict=True)), itemgetter(0))
+    matches = [match for text, near in pairs for match in _matches_of(corpus, text, [pair[1:] for pair in near])]
     return matches, corpus.judge.scales.pairs_read - read_before
+
+
+def _matches_of(corpus: Corpus, text: int, near: list[tuple[float, int]]) -> Iterator[Match]:
+    """Its pairs are taken closest first, so a stricter threshold gives a part of the same verdicts."""
+    judge, weighed, read, spared = corpus.judge, 0, 0, 0
+    least = _LONG_SHOT if len(corpus.first_rows) > _LARGE_CORPUS and not uses_encoder(corpus.rule.metric) else 0
+    if corpus.rule.guards and not judge.document(text).short:  # The earliest are the likeliest to be kept.
+        near = near[:_CLOSEST_LONG] + sorted(sorted(near[_CLOSEST_LONG:], key=itemgetter(1))[:_EARLIEST_LONG])
+    for distance, earlier in near:
+        if weighed >= _MOST_WEIGHED and judge.needs_weighing(earlier, text):
+            continue
+        if spared >= _MOST_SPARED and judge.numbers_conflict(earlier, text):
+            continue
+        verdict = judge.verdict(earlier, text)
+        weighed += verdict.kind not in (DUPLICATE, "number", "date")
+        if verdict.kind == UNREAD and read < _MOST_READ and corpus.rule.reads and verdict.confidence >= least:
+            verdict, read = judge.verdict(earlier, text, read=True), read + 1
+        elif verdict.kind != DUPLICATE:
+            if verdict.kind == "unrelated" or (spared >= _MOST_SPARED and verdict.relation not in _RELATED):
+                continue
+            spared += 1
+        yield Match.of(text, earlier, distance, verdict)

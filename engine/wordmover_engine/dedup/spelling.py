@@ -14,7 +14,7 @@ _SIMILARITY = 0.82
 
 class Spellings:
     def __init__(self, tokens: Tokens) -> None:
-        self._tokens = tokens
+        self._tokens, self._words = tokens, np.array(strings.unpack(tokens.spellings), object)
         lengths = np.diff(starts_of(np.diff(tokens.spellings.starts)[tokens.words])[tokens.starts])
         self._lengths = np.where(np.diff(tokens.starts) <= _MOST_WORDS, lengths, 0)
         self._joined = np.full(len(lengths), None, object)
@@ -28,10 +28,9 @@ class Spellings:
         return alike
 
     def _of(self, texts: Ints) -> list[str]:
-        starts, words, spellings = self._tokens.starts, self._tokens.words, self._tokens.spellings
+        starts, words = self._tokens.starts, self._tokens.words
         for text in np.unique(texts).tolist():
             if self._joined[text] is None:
-                own = words[starts[text] : starts[text + 1]].tolist()
-                self._joined[text] = "".join([strings.string_at(spellings, word) for word in own])
+                self._joined[text] = "".join(self._words[words[starts[text] : starts[text + 1]]])
         joined: list[str] = self._joined[texts].tolist()
         return joined

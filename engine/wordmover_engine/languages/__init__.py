@@ -19,7 +19,8 @@ class Language:
 
     def __init__(self, name: str = "", data: dict[str, Any] | None = None) -> None:
         self.name, data = name, data or {}
-        self.fillers, self.symmetric = word_set(data.get("fillers", "")), word_set(data.get("symmetric", ""))
+        self._fillers, self.symmetric = word_set(data.get("fillers", "")), word_set(data.get("symmetric", ""))
+        self.modals = word_set(data.get("modals", ""))
         self.numbers: dict[str, Any] = data.get("numbers", {})
         self.negation, self.question, self.source, self.tag, self.credit = (
             re.compile(data.get(key, _NOTHING)) for key in ("negation", "question", "source", "tag", "credit")
@@ -28,6 +29,7 @@ class Language:
         self._expansions, self._spellings = (
             [(re.compile(pattern), to) for pattern, to in data.get(key, [])] for key in ("expansions", "spellings")
         )
+        self._name_classes = tuple(data.get("names", ()))
         self._lemmas: str | None = data.get("lemmas")
 
     def expanded(self, folded: str) -> str:
@@ -39,6 +41,14 @@ class Language:
     def knows(self, word: str) -> bool:
         """Whether it is in the lemmatiser's dictionary, and so no typing error."""
         return bool(self._lemmas and _is_known(word, self._lemmas))
+
+    def is_filler(self, word: str) -> bool:
+        """The segmenter may join Chinese particles into one word."""
+        return word in self._fillers or (not word.isascii() and self._fillers.issuperset(word))
+
+    def is_name(self, word: str) -> bool:
+        """For a script without capitals."""
+        return bool(self._name_classes) and _word_class(word).startswith(self._name_classes)
 
     def plain(self, word: str) -> str:
         """One spelling for all the words that surely say the same."""
@@ -56,6 +66,13 @@ def _replaced(text: str, replacements: list[tuple[re.Pattern[str], str]]) -> str
 
 def first_of_each_line(listing: str) -> dict[str, str]:
     return {word: line.split()[0] for line in listing.splitlines() for word in line.split()}
+
+
+@lru_cache(maxsize=100_000)
+def _word_class(word: str) -> str:
+    import rjieba
+
+    return str(rjieba.tag(word)[0][1])
 
 
 def _lemma(word: str, language: str) -> str:

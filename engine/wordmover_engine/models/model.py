@@ -32,10 +32,7 @@ class Model:
 
     def weights(self, tokens: Tokens) -> Doubles:
         """How much each word of the batch says, from its frequency in general text."""
-        return self.weights_by_key(self._folded_keys(tokens))
-
-    def weights_by_key(self, keys: Keys) -> Doubles:
-        found = strings.find(self._weight_keys, keys)
+        found = strings.find(self._weight_keys, self._folded_keys(tokens))
         return np.where(found >= 0, self._weights[found], _RAREST_WEIGHT)
 
     @cached_property

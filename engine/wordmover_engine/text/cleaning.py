@@ -3,6 +3,7 @@
 import html
 import re
 import textwrap
+from functools import lru_cache
 
 from wordmover_engine.languages import by_script
 from wordmover_engine.text.normalise import compose, fold
@@ -19,17 +20,18 @@ _SURE_MARKUP = re.compile(rf"</(?:{_INLINE}|{_BLOCKS})>|<(?:img\s|[bh]r ?/>)|(?<
 _TARGETS = ("href", "src", "alt", "style")
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7}|#x[\da-f]{1,6}|[a-z]{2,8}\d?);", re.I)
 _TRACKING = re.compile(r"(?<=[?&])(?:utm_[a-z]+|fbclid|gclid|spm)=[^&#\s\"']*&?")
-_LEFT_OPEN = re.compile(r"(https?://\S+?)[?&](?=[\s#\"']|$)")
+_LEFT_OPEN = re.compile(r"(https?://\S{1,2000}?)[?&](?=[\s#\"']|$)")
 
 _BRACKET = r"\s*[(\[【（]([^()\[\]【】（）]{1,24})[)\]】）]\s*"
 _ENDING = re.compile(rf"(?:(?: [-–—]+ | ?[|｜] ?|_|(?<![ -~])[-–—]+)([^-–—|｜_\n]{{2,30}})|{_BRACKET})$")
 _OPENING = re.compile(rf"{_BRACKET}|([^-:：|｜\n]{{1,16}})(?:[:：|｜]|-(?=[A-Z]))\s*")
+_SEPARATOR = re.compile(r"[-–—|｜_(\[【（:：]")
 _LONGEST_HEADLINE = 250
 
 _CODE_LINE = re.compile(
-    r"[{};]\s*$(?<![a-z]{3};)|[\w\])] ?(?:[-+*/=!<>]=|=>|:=|&&|\|\|) ?\S|^\s*[\w.\[\]]+ = \S"
-    r"|\w\([^()\s]*\)(?<!\(s\))[.;:]\w|^\s*(?:def|class|for|if|elif|while) .*[\w)\]]:$(?<![a-z]{4}:)"
-    r"|^\s*def \w+\(|^\s*(?:return|import|#include) \S+$|^\s*\w+\(.*\)$",
+    r"[{};][ \t\r]*+$(?<![a-z]{3};)|[\w\])] ?(?:[-+*/=!<>]=|=>|:=|&&|\|\|) ?\S|^[ \t]*+[\w.\[\]]+ = \S"
+    r"|\w\([^()\s]*+\)(?<!\(s\))[.;:]\w|^[ \t]*+(?:def|class|for|if|elif|while) .*[\w)\]]:$(?<![a-z]{4}:)"
+    r"|^[ \t]*+def \w+\(|^[ \t]*+(?:return|import|#include) \S+$|^[ \t]*+\w+\(.*\)$",
     re.M | re.A,
 )
 _CALL = re.compile(r"\((?<=\w\()", re.A)
@@ -68,11 +70,15 @@ def markup_targets(text: str) -> frozenset[str]:
 def without_labels(line: str) -> tuple[str, list[str]]:
     """A headline without the publishers' names and editors' tags at its ends, and those labels."""
     labels: list[str] = []
-    while len(line) <= _LONGEST_HEADLINE:
+    while len(line) <= _LONGEST_HEADLINE and _SEPARATOR.search(line):
         found = _ENDING.search(line, max(len(line) - 36, 1))
-        if found and _is_label(found, source=True):
+        if found and _is_label(found[1] or found[2], source=True):
             line = line[: found.start()]
-        elif (found := _OPENING.match(line)) and found.end() < len(line) and _is_label(found, source=False):
+        elif (
+            (found := _OPENING.match(line))
+            and found.end() < len(line)
+            and _is_label(found[1] or found[2], source=False)
+        ):
             line = line[found.end() :]
         else:
             break
@@ -80,9 +86,10 @@ def without_labels(line: str) -> tuple[str, list[str]]:
     return line, labels
 
 
-def _is_label(found: re.Match[str], source: bool) -> bool:
+@lru_cache(maxsize=4096)
+def _is_label(written: str, source: bool) -> bool:
     """At the start of a line a publisher is no label, since it may be who speaks."""
-    label = fold(found[1] or found[2]).strip()
+    label = fold(written).strip()
     language = by_script(label)
     return bool(language.tag.fullmatch(label) or (source and language.source.fullmatch(label)))
 

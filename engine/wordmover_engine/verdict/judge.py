@@ -7,10 +7,10 @@ from wordmover_engine.metrics.batch import Batch
 from wordmover_engine.verdict.code import code_verdict
 from wordmover_engine.verdict.difference import Difference
 from wordmover_engine.verdict.document import Document
+from wordmover_engine.verdict.lexicon import Lexicon
 from wordmover_engine.verdict.long import LongPair
 from wordmover_engine.verdict.remainder import Recurrence
 from wordmover_engine.verdict.rules import number_conflict
-from wordmover_engine.verdict.scorer import Rarity
 from wordmover_engine.verdict.short import ShortJudge
 from wordmover_engine.verdict.verdict import DUPLICATE, Verdict
 from wordmover_engine.verdict.weighing import Scales
@@ -22,7 +22,7 @@ _PLAINLY_DIFFERENT = 0.05
 class Judge:
     def __init__(self, batch: Batch, rule: Rule, recurrence: Recurrence) -> None:
         self._texts, self._rule, self._recurrence = batch.texts, rule, recurrence
-        self.scales = Scales(Rarity(batch.context.model, batch.tokens), batch.context.model.store)
+        self.scales = Scales(Lexicon(batch), batch.context.model.store)
         self._short = ShortJudge(self.scales, rule)
         typical = 5 * len(batch.tokens.words) // max(len(batch.texts), 1) + 250
         self.document = lru_cache(maxsize=max(_CHARACTERS_HELD // typical, 16))(self._document)
@@ -41,6 +41,11 @@ class Judge:
         return (
             self._rule.guards and first.short and second.short and bool(number_conflict(first.wording, second.wording))
         )
+
+    def needs_weighing(self, a: int, b: int) -> bool:
+        """False where the rules are likely to accept a pair at once."""
+        first, second = self.document(a), self.document(b)
+        return self._rule.guards and first.short and second.short and first.wording.gist != second.wording.gist
 
     def plainly_differ(self, a: int, b: int) -> bool:
         """Without reading."""

@@ -25,7 +25,7 @@ class LongPair:
     def __init__(
         self, a: Document, b: Document, short: ShortJudge, recurrence: Recurrence, match: Match, read: bool
     ) -> None:
-        self._short, self._rarity, self._story, self._read = short, short.scales.rarity, match == "story", read
+        self._short, self._lexicon, self._story, self._read = short, short.scales.lexicon, match == "story", read
         overlay = Overlay(a, b)
         self._edits, self._recurrence = overlay.edits, recurrence
         # What both only quote is no evidence.
@@ -55,7 +55,7 @@ class LongPair:
         widespread = [x.size for (x, _), count in zip(self._equal, holders, strict=True) if count >= _TEMPLATE_HOLDERS]
         self._templated = 2 * sum(widespread) > self._common
         for side in self._sides:
-            side.sort_added(self._rarity, self._surely_one_article and not self._ends_in_labels())
+            side.sort_added(self._lexicon, self._surely_one_article and not self._ends_in_labels())
         for number, edit in enumerate(self._edits):
             if self._surely_one_article and (number >= _MOST_EDITS or (a.says and b.says)):
                 a.says.append(edit.a.text)
@@ -102,7 +102,7 @@ class LongPair:
         if not self._surely_one_article and min(self._a.lost, self._b.lost) > _MOST_LOST:
             return False
         if in_headline:
-            return all(side.is_about_the_body(side.text.headline, self._rarity) for side in self._sides)
+            return all(side.is_about_the_body(side.text.headline, self._lexicon) for side in self._sides)
         last = edit.a is self._a.text.passages[-1] or edit.b is self._b.text.passages[-1]
         return self._surely_one_article or not (self._templated or last)
 
@@ -150,7 +150,7 @@ class LongPair:
             return Verdict(
                 DUPLICATE, "same", confidence, "" if a.words or b.words else "same passages", a.words, b.words
             )
-        if self._surely_one_article or any(side.is_about_the_body(side.own, self._rarity) for side in self._sides):
+        if self._surely_one_article or any(side.is_about_the_body(side.own, self._lexicon) for side in self._sides):
             kind = DUPLICATE if self._story else "overlap"
             return Verdict(kind, "overlap", confidence, "each has its own text", a.words, b.words)
         return self._apart()

@@ -29,6 +29,11 @@ _SPELLED = _counted(_ENGLISH["tens"].split(), 10) | {
 }
 _MONTHS = _counted(_ENGLISH["months"].split("|"), first=1)
 _DAYS = _counted(_ENGLISH["days"].split("|"), first=1) | _counted(_CHINESE["days"].split("|"), first=1)
+_RELATIVE = {
+    word.replace("_", " "): value
+    for listed in (_ENGLISH, _CHINESE)
+    for word, value in _counted(listed["relative"].split("|")).items()
+}
 _UNITS = first_of_each_line(_ENGLISH["units"] + _CHINESE["units"])
 _UNITS |= {f"{name}s": unit for name, unit in _UNITS.items() if len(name) > 1 and name.isascii()}
 _UNITS |= {f"{prefix}{unit}": f"{prefix}{unit}" for prefix in "kmgt" for unit in ("b", "w", "wh", "hz", "v", "pa")}
@@ -40,17 +45,19 @@ _DIGITS = (
     rf"(?:(?P<currency>[{_CURRENCIES}]) ?)?(?P<digits>\d+[- ]\d/\d\d?(?![\d/])|{NEGATIVE}|(?<![\w.])\.\d+|{DIGITS})"
 )
 _WORDS = (
-    rf"(?<![a-z\d])(?P<word>{_any_of((_SPELLED | _MONTHS | _DAYS).keys() - {'may'})}"
+    rf"(?<![a-z\d])(?P<word>{_any_of((_SPELLED | _MONTHS | _DAYS | _RELATIVE).keys() - {'may'})}"
     r"|may(?= \d)|(?<=\bin |\bof |\bon )may|(?<=\d )may)"
     rf"(?:(?<=ty)[- ](?P<ones>{_any_of(word for word, value in _SPELLED.items() if value < 10)}))?(?![a-z])"
 )
+_HAN_TIMES = [word for word in _DAYS | _RELATIVE if not word.isascii()]
+_HAN_STARTS = "".join(sorted({word[0] for word in _HAN_TIMES})) + _CHINESE["parts"] + _NUMERALS
 _HAN_WORDS = (
-    rf"(?P<word>{_any_of(day for day in _DAYS if not day.isascii())})"
+    rf"(?P<word>{_any_of(_HAN_TIMES)})(?![{_NUMERALS}](?<=周.))|(?P<part>[{_CHINESE['parts']}])(?=[集篇部册]?\)?$)"
     rf"|(?P<numerals>[{_NUMERALS}]++(?:点[{_NUMERALS[:-5]}]++(?![十分刻]))?)"
 )
 _PATTERNS = {
     "en": re.compile(rf"(?:{_DIGITS}|{_WORDS}){_REST}"),
-    "zh": re.compile(rf"(?=[-.\d{_CURRENCIES}周星礼{_NUMERALS}])(?:{_DIGITS}|{_HAN_WORDS}){_REST}"),
+    "zh": re.compile(rf"(?=[-.\d{_CURRENCIES}{_HAN_STARTS}])(?:{_DIGITS}|{_HAN_WORDS}){_REST}"),
     "": re.compile(rf"{_DIGITS}{_REST}"),
 }
 
@@ -62,7 +69,7 @@ class Number(NamedTuple):
     stop: int
     value: str
     unit: str = ""
-    kind: Literal["number", "day", "month"] = "number"
+    kind: Literal["number", "day", "month", "time"] = "number"
     # "One" is as often an article or a pronoun as a count.
     weak: bool = False
 
@@ -71,7 +78,10 @@ def numbers_in(folded: str, spoken: Language) -> Iterator[Number]:
     for match in _PATTERNS[spoken.name].finditer(folded):
         found = match.groupdict()
         word, unit = found.get("word"), _UNITS.get(found["unit"] or found["currency"], "")
-        if word in _DAYS or word in _MONTHS:
+        if found.get("part"):
+            yield Number(*match.span("part"), found["part"], weak=True)
+            continue
+        if word and word not in _SPELLED:
             yield _date(match, word)
             continue
         if word:
@@ -91,6 +101,8 @@ def numbers_in(folded: str, spoken: Language) -> Iterator[Number]:
 
 
 def _date(match: re.Match[str], word: str) -> Number:
+    if word in _RELATIVE:
+        return Number(*match.span("word"), f"time {_RELATIVE[word]}", kind="time", weak=True)
     if word in _DAYS:
         return Number(*match.span("word"), f"day {_DAYS[word]}", kind="day")
     return Number(*match.span("word"), f"month {_MONTHS[word]}", kind="month")

@@ -1,6 +1,5 @@
 """Two long texts laid over each other: the passages that they share, those that were edited, and those added."""
 
-from collections import Counter
 from typing import NamedTuple
 
 from rapidfuzz import process
@@ -11,8 +10,8 @@ from wordmover_engine.verdict.document import Document, Passage
 # A shorter passage, such as an answer or a table's cell, takes its meaning from its place.
 _MOVABLE_WORDS = 8
 _EDITED_SIMILARITY = 0.62
-# Beyond this many comparisons, passages that are not equal count as added.
-_MOST_COMPARED = 250_000
+# Beyond this much work, passages that are not equal count as added.
+_MOST_COMPARED, _MOST_ALIGNED, _MOST_SOUGHT = 250_000, 10**9, 1000
 
 
 class Edit(NamedTuple):
@@ -25,7 +24,8 @@ class Overlay:
     """Credit lines are left out. `own` is each side's passages that are not shared, in order: edited or added."""
 
     def __init__(self, a: Document, b: Document) -> None:
-        blocks = Indel.opcodes(*([passage.exact for passage in text.passages] for text in (a, b))).as_matching_blocks()
+        keys = ([passage.exact for passage in text.passages] for text in (a, b))
+        blocks = Indel.opcodes(*keys).as_matching_blocks() if len(a.passages) * len(b.passages) <= _MOST_ALIGNED else []
         aligned = [(a.passages[x + step], b.passages[y + step]) for x, y, size in blocks for step in range(size)]
         placed = {passage for pair in aligned for passage in pair}
         movable = [{p.exact: p for p in text.passages if p.size >= _MOVABLE_WORDS} for text in (a, b)]
@@ -47,9 +47,9 @@ def _edits(first: list[Passage], second: list[Passage]) -> list[Edit]:
         return []
     keys = ([passage.key for passage in side] for side in (first, second))
     table = process.cdist(*keys, scorer=Indel.normalized_similarity, score_cutoff=_EDITED_SIMILARITY)
-    edits, used = [], Counter[Passage]()
+    edits, used = [], set[Passage]()
     for x, y in sorted(zip(*table.nonzero(), strict=True), key=lambda cell: -table[cell]):
-        if not (used[first[x]] or used[second[y]]) and first[x].exact != second[y].exact:
+        if used.isdisjoint((first[x], second[y])) and first[x].exact != second[y].exact:
             edits.append(Edit(first[x], second[y], float(table[x, y])))
             used.update(edits[-1][:2])
     return edits
@@ -61,5 +61,7 @@ def _cut_differently(edit: Edit, a: Document, b: Document) -> bool:
 
 def _own(unshared: list[Passage], other: Document, edited: set[Passage]) -> list[Passage]:
     """Not those that the other text has as part of a longer passage, or as several."""
+    if len(unshared) > _MOST_SOUGHT:
+        return unshared
     whole = {passage.key for passage in other.passages}
     return [p for p in unshared if p in edited or p.key in whole or p.size < 3 or p.key not in other.joined]

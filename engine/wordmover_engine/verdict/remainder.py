@@ -6,13 +6,13 @@ from itertools import compress
 from typing import Protocol
 
 from wordmover_engine.verdict.document import Document, Passage
-from wordmover_engine.verdict.scorer import Rarity
+from wordmover_engine.verdict.lexicon import Lexicon
 
 # In words.
-_LEAST_BOILERPLATE, _LONGEST_FRAGMENT, _PHRASE = 6, 20, 5
+_LEAST_BOILERPLATE, _LONGEST_FRAGMENT, _PHRASE, _MOST_SOUGHT = 6, 20, 5, 2000
 # The share of a passage's weight that the other text has too, if the passage is about it.
 _ABOUT = 0.4
-_STEM = 5
+_STEM, _PASSAGES_SAMPLED = 5, 20
 
 
 class Recurrence(Protocol):
@@ -35,7 +35,6 @@ class Remainder:
         self.says: list[str] = []
         self.slight: list[str] = []
         self.reworded: list[str] = []
-        self.boilerplate: list[Passage] = []
 
     @property
     def words(self) -> list[str]:
@@ -51,30 +50,32 @@ class Remainder:
         placed = [passage for passage in self.added if passage in tail or not passage.sentence]
         found = list(compress(placed, recurrence.is_boilerplate([passage.key for passage in placed]))) if placed else []
         if sum(passage.size for passage in found) >= _LEAST_BOILERPLATE:
-            self.boilerplate = found
-            self.own, self.added = ([p for p in passages if p not in found] for passages in (self.own, self.added))
+            stock = set(found)
+            self.own, self.added = ([p for p in passages if p not in stock] for passages in (self.own, self.added))
             self.slight += [passage.text for passage in found]
 
-    def sort_added(self, rarity: Rarity, fragments_are_slight: bool) -> None:
+    def sort_added(self, lexicon: Lexicon, fragments_are_slight: bool) -> None:
         """Around a long body, a line that is no sentence is a caption, a link or the like."""
         for passage in self.added:
             if passage in self.text.headline:
-                listing = self.reworded if self.is_about_the_body(self.text.headline, rarity) else self.says
+                listing = self.reworded if self.is_about_the_body(self.text.headline, lexicon) else self.says
             else:
                 fragment = not passage.sentence and not passage.exclaims and passage.size <= _LONGEST_FRAGMENT
                 listing = self.slight if fragment and fragments_are_slight else self.says
             listing.append(passage.text)
 
-    def is_about_the_body(self, passages: list[Passage], rarity: Rarity) -> bool:
+    def is_about_the_body(self, passages: list[Passage], lexicon: Lexicon) -> bool:
         """A headline takes its words from its article. One that stands over a mere footer does not."""
-        words = [word for passage in passages for word in passage.wording.content]
-        weights = rarity.of(words)
+        words = [word for passage in passages[:_PASSAGES_SAMPLED] for word in passage.wording.content]
+        weights = lexicon.weights(words)
         found = [weight for weight, word in zip(weights, words, strict=True) if word.plain.strip()[:_STEM] in self.body]
         return sum(found) >= _ABOUT * sum(weights)
 
     @cached_property
     def lost(self) -> float:
         """The share of this text's phrases that would be gone with it."""
+        if (own := sum(passage.size for passage in self.own)) > _MOST_SOUGHT:
+            return own / self.text.size
         missing = 0.0
         for passage in self.own:
             key, width = passage.key, max(round(_PHRASE * len(passage.key) / max(passage.size, 1) * 0.8), _PHRASE)

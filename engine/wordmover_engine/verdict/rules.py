@@ -23,6 +23,7 @@ def conflict(pair: Difference) -> Conflict | None:
         or _negation(pair)
         or _roles(pair)
         or _look_alikes(pair)
+        or _stage(pair)
     )
 
 
@@ -44,7 +45,7 @@ def number_conflict(a: Wording, b: Wording) -> Conflict | None:
     if not (a.numbers and b.numbers):
         return None
     if found := _replaced(a, b) or _other_unit(a.numbers, b.numbers) or _reordered(a, b):
-        heading = {"number": "numbers", "day": "days", "month": "months"}[found[0][0].kind]
+        heading = {"number": "numbers", "day": "days", "month": "months", "time": "times"}[found[0][0].kind]
         kind = "number" if heading == "numbers" else "date"
         return Conflict(kind, f"different {heading}", _written(a, found[0]), _written(b, found[1]))
     return None
@@ -71,7 +72,7 @@ def _replaced(a: Wording, b: Wording) -> tuple[list[Number], list[Number]] | Non
             {text.folded[n.stop : n.stop + _NEIGHBOURHOOD] for text, n in ((a, x), (b, y))},
         )
         if x.weak or y.weak:
-            return len(before) == len(after) == 1
+            return x.kind == "time" or len(before) == len(after) == 1
         return x.kind != "number" or len(before) == 1 or len(after) == 1 or bool(x.unit and x.unit == y.unit)
 
     only_a, only_b = _unmatched(a.numbers, b.numbers), _unmatched(b.numbers, a.numbers)
@@ -158,6 +159,14 @@ def _look_alikes(pair: Difference) -> Conflict | None:
     ):
         return Conflict("wording", "different words", [x.written], [y.written])
     return None
+
+
+def _stage(pair: Difference) -> Conflict | None:
+    """One statement is the other with a word such as `may` put in."""
+    first, second = ([word.written for word in side] for side in pair.new)
+    if bool(first) == bool(second) or pair.a.asks or not pair.a.language.modals.issuperset(first + second):
+        return None
+    return None if pair.b.asks else Conflict("wording", "different stage", first, second)
 
 
 def _roles(pair: Difference) -> Conflict | None:

@@ -7,42 +7,27 @@ It chooses the pairs that are worth reading, and adds a little to the reader's a
 import math
 import re
 from functools import cache
+from operator import mul
 from pathlib import Path
 
 import numpy as np
 from rapidfuzz.distance import Indel, LCSseq
 
-from wordmover_engine import strings
 from wordmover_engine.arrays import Array, Doubles, from_bytes
-from wordmover_engine.models.model import Model
-from wordmover_engine.text.tokens import Tokens
 from wordmover_engine.verdict.difference import Difference
+from wordmover_engine.verdict.lexicon import TYPICAL_WEIGHT, Lexicon
 from wordmover_engine.verdict.rules import has_own_figure
 from wordmover_engine.verdict.wording import Word, Wording
 
 WEIGHTS = Path(__file__).with_name("scorer.npz")
 
-_TYPICAL_WEIGHT = 10.0
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][\w+#]*")
 
 
-class Rarity(dict[str, float]):
-    """How much each word says. Those of `tokens` are looked up at once, which is far quicker than one by one."""
-
-    def __init__(self, model: Model, tokens: Tokens) -> None:
-        super().__init__(zip(strings.unpack(tokens.spellings), model.weights(tokens).tolist(), strict=True))
-        self._model = model
-
-    def __missing__(self, word: str) -> float:
-        self[word] = weight = float(self._model.weights_by_key(strings.keys_of(strings.pack([word])))[0])
-        return weight
-
-    def of(self, words: list[Word]) -> list[float]:
-        return [_TYPICAL_WEIGHT if word.number else self[word.written] for word in words]
-
-
-def _of_one_side(text: Wording, other: Wording, new: list[Word], their_new: list[Word], rarity: Rarity) -> list[float]:
-    weights, whole = rarity.of(new), sum(rarity.of(text.content)) or 1.0
+def _of_one_side(
+    text: Wording, other: Wording, new: list[Word], their_new: list[Word], lexicon: Lexicon
+) -> list[float]:
+    weights, whole = lexicon.weights(new), sum(lexicon.weights(text.content)) or 1.0
     theirs = "".join([word.plain for word in their_new])
     # A typing slip or a short form shares most of its letters with the other side's new words.
     unexplained = [
@@ -53,11 +38,11 @@ def _of_one_side(text: Wording, other: Wording, new: list[Word], their_new: list
         bool(new),
         math.log1p(len(new)),
         sum(weights) / whole,
-        max(weights, default=0) / _TYPICAL_WEIGHT,
-        math.log1p(sum(unexplained) / _TYPICAL_WEIGHT),
-        max(unexplained, default=0) / _TYPICAL_WEIGHT,
-        math.log1p(whole / _TYPICAL_WEIGHT),
-        any(word.written in names for word in new),
+        max(weights, default=0) / TYPICAL_WEIGHT,
+        math.log1p(sum(unexplained) / TYPICAL_WEIGHT),
+        max(unexplained, default=0) / TYPICAL_WEIGHT,
+        math.log1p(whole / TYPICAL_WEIGHT),
+        any(word.written in names or text.language.is_name(word.written) for word in new),
         not all(text.language.knows(word.written) for word in new),
         has_own_figure(text, other),
         len(text.negations) > len(other.negations),
@@ -67,20 +52,37 @@ def _of_one_side(text: Wording, other: Wording, new: list[Word], their_new: list
     ]
 
 
-def features(pair: Difference, rarity: Rarity) -> list[float]:
+def _of_meaning(new_a: list[Word], new_b: list[Word], lexicon: Lexicon) -> list[float]:
+    """For each side, the sum and the largest of its new words' weights, less what synonyms account for."""
+    sides = new_a, new_b
+    nearest = [[0.0] * len(side) for side in sides]
+    if new_a and new_b:
+        cosines = np.dot(lexicon.vectors(new_a), np.transpose(lexicon.vectors(new_b))).tolist()
+        nearest = [list(map(max, cosines)), list(map(max, zip(*cosines, strict=True)))]
+    found = []
+    for side, cosines in zip(sides, nearest, strict=True):
+        novelties = [min((1 - cosine) / lexicon.spread**2, 1.0) for cosine in cosines]
+        unexplained = list(map(mul, lexicon.weights(side), novelties))
+        found += [math.log1p(sum(unexplained) / TYPICAL_WEIGHT), max(unexplained, default=0) / TYPICAL_WEIGHT]
+    return found
+
+
+def features(pair: Difference, lexicon: Lexicon) -> list[float]:
     a, b, (new_a, new_b) = pair.a, pair.b, pair.new
     first, second = [word.lemma for word in a.content], [word.lemma for word in b.content]
     stretches = Indel.opcodes(first, second).as_matching_blocks()
     in_order = sum([block.size for block in stretches])
     return [
-        *_of_one_side(a, b, new_a, new_b, rarity),
-        *_of_one_side(b, a, new_b, new_a, rarity),
+        *_of_one_side(a, b, new_a, new_b, lexicon),
+        *_of_one_side(b, a, new_b, new_a, lexicon),
+        *_of_meaning(new_a, new_b, lexicon),
         Indel.normalized_similarity(a.gist, b.gist),
         math.log1p(Indel.distance(a.gist, b.gist)),
         in_order / max(len(a.lemmas & b.lemmas), in_order, 1),
         math.log(len(stretches)),
         max([block.size for block in stretches]) / max(len(first), len(second), 1),
         len(new_a) == len(new_b) == 1,
+        bool(new_a and new_b) and len(stretches) <= 3,
         bool(a.values & b.values),
         a.language.name == "zh",
         a.text.islower() and b.text.islower(),

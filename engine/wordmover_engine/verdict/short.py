@@ -8,10 +8,13 @@ from wordmover_engine.verdict.difference import Difference
 from wordmover_engine.verdict.verdict import DUPLICATE, UNREAD, Conflict, Relation, Side, Verdict
 from wordmover_engine.verdict.weighing import Odds, Scales
 
-# The least odds, after reading, that two texts say the same, and that they tell of one thing.
-SURELY_SAME, SURELY_RELATED = 0.9, 0.7
+# The least odds, after reading, that two texts say the same. Chinese questions are often a few spoken words, in which
+# the reader errs twice as often.
+SURELY_SAME, _SURELY_SAME_CHINESE_QUESTION = 0.9, 0.93
+# The least odds that they tell of one thing. For English the reader's are too low.
+SURELY_RELATED, _SURELY_RELATED_ENGLISH = 0.8, 0.6
 # The least of the same odds by the scorer, for a pair to be read.
-MAYBE_SAME, MAYBE_RELATED = 0.25, 0.25
+MAYBE_SAME, MAYBE_RELATED = 0.1, 0.25
 # The scorer's odds at which a pair that is not read is named covered or overlap.
 _LIKELY_RELATED = 0.55
 _UNRELATED_SHARE = 0.25
@@ -33,14 +36,18 @@ class ShortJudge:
         if not (may_be_same or (self._match == "story" and may_be_related)):
             return _kept_apart(pair, odds, _LIKELY_RELATED)
         if not read or not (read_odds := self.scales.read(pair)):
-            return Verdict(UNREAD, None, 1 - odds.different, "not read", *pair.written)
+            return Verdict(
+                UNREAD, None, odds.same if self._match == "same" else 1 - odds.different, "not read", *pair.written
+            )
         return self._after_reading(pair, read_odds, may_be_same)
 
     def _after_reading(self, pair: Difference, odds: Odds, may_be_same: bool) -> Verdict:
-        if may_be_same and odds.same >= SURELY_SAME:
+        spoken = all(side.language.name == "zh" and side.asks for side in (pair.a, pair.b))
+        if may_be_same and odds.same >= (_SURELY_SAME_CHINESE_QUESTION if spoken else SURELY_SAME):
             return _same(pair, odds.same)
-        if self._match == "same" or 1 - odds.different < SURELY_RELATED:
-            return _kept_apart(pair, odds, SURELY_RELATED)
+        related = _SURELY_RELATED_ENGLISH if pair.a.language.name == pair.b.language.name == "en" else SURELY_RELATED
+        if self._match == "same" or 1 - odds.different < related:
+            return _kept_apart(pair, odds, related)
         relation, fuller = likeliest_relation(pair, odds)
         return Verdict(DUPLICATE, relation, 1 - odds.different, _heading(relation), *pair.written, fuller)
 

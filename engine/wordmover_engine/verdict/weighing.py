@@ -9,6 +9,7 @@ from wordmover_engine.models.store import ModelStore
 from wordmover_engine.reader.reader import load_reader
 from wordmover_engine.verdict import scorer
 from wordmover_engine.verdict.difference import Difference
+from wordmover_engine.verdict.lexicon import Lexicon
 
 
 class Odds(NamedTuple):
@@ -30,8 +31,8 @@ class Odds(NamedTuple):
 class Scales:
     """Texts are always weighed in one order, so that a pair has the same odds whichever comes first."""
 
-    def __init__(self, rarity: scorer.Rarity, store: ModelStore) -> None:
-        self.rarity, self.pairs_read = rarity, 0
+    def __init__(self, lexicon: Lexicon, store: ModelStore) -> None:
+        self.lexicon, self.pairs_read = lexicon, 0
         self._store, self._fitted = store, scorer.weights()
         self._reader_logits = lru_cache(maxsize=10_000)(self._ask_reader)
 
@@ -50,7 +51,7 @@ class Scales:
 
     def _scorer_logits(self, pair: Difference) -> Array:
         ordered = pair if in_order(pair) else pair.mirrored()
-        return scorer.logits(scorer.features(ordered, self.rarity), self._fitted)
+        return scorer.logits(scorer.features(ordered, self.lexicon), self._fitted)
 
     def _ask_reader(self, text_a: str, text_b: str) -> Array | None:
         return load_reader(self._store).logits(text_a, text_b)

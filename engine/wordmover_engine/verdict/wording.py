@@ -48,7 +48,7 @@ def _word(token: str, language: Language) -> Word | None:
         return None
     plain = plain.replace(".", "").replace("'", "")
     negation = bool(language.negation.match(token))
-    return Word(token, plain, language.lemma(token.replace(".", "") or token), token in language.fillers, negation)
+    return Word(token, plain, language.lemma(token.replace(".", "") or token), language.is_filler(token), negation)
 
 
 class Wording:
@@ -83,13 +83,16 @@ class Wording:
 
     @cached_property
     def content(self) -> list[Word]:
-        """The words less fillers. One counts where it is negated, as in `not quite`, or may be a label, as A can."""
+        """The words less fillers. One counts where it is negated, as in `not quite`, or may be a label, as A can.
+
+        In a text of fillers alone, they are all that it says.
+        """
         words, label = self.words, "a" if _A_AS_A_LABEL.search(self.text) else ""
         return [
             word
             for at, word in enumerate(words)
             if not word.filler or word.written == label or (at and words[at - 1].negation and len(word.written) > 3)
-        ]
+        ] or words
 
     @cached_property
     def gist(self) -> str:
