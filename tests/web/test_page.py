@@ -59,7 +59,7 @@ def test_a_reviewer_uploads_decides_and_downloads_and_markup_stays_text(page):
     assert list(map(json.loads, download.value.path().read_text().splitlines())) == ROWS[1:]
 
     page.get_by_role("link", name="Spared pairs").click()
-    expect(page.locator("article")).to_contain_text("different numbers: 700 / 500")
+    expect(page.locator("article")).to_contain_text("different numbers: 700公里 / 500公里")
     page.get_by_role("searchbox").fill(f'%">{MARKUP}')
     page.get_by_role("button", name="Search").click()
     expect(page.get_by_text("Nothing found")).to_be_visible()

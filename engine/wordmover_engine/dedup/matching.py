@@ -24,6 +24,7 @@ _RELATED = ("covered", "overlap")
 _MOST_WEIGHED, _MOST_READ, _MOST_SPARED = 6, 2, 3
 # In a large corpus, reading the long shots would take half of the time, for a tenth of the duplicates.
 _LARGE_CORPUS, _LONG_SHOT = 20_000, 0.35
+_HIT_COST = 0.25
 _CLOSEST_LONG, _EARLIEST_LONG = 12, 4
 
 
@@ -125,7 +126,7 @@ def judged(corpus: Corpus, left: Ints, right: Ints, distances: Doubles) -> tuple
 
 def _matches_of(corpus: Corpus, text: int, near: list[tuple[float, int]]) -> Iterator[Match]:
     """Its pairs are taken closest first, so a stricter threshold gives a part of the same verdicts."""
-    judge, weighed, read, spared = corpus.judge, 0, 0, 0
+    judge, weighed, read, spared = corpus.judge, 0, 0.0, 0
     least = _LONG_SHOT if len(corpus.first_rows) > _LARGE_CORPUS and not uses_encoder(corpus.rule.metric) else 0
     if corpus.rule.guards and not judge.document(text).short:  # The earliest are the likeliest to be kept.
         near = near[:_CLOSEST_LONG] + sorted(sorted(near[_CLOSEST_LONG:], key=itemgetter(1))[:_EARLIEST_LONG])
@@ -137,7 +138,9 @@ def _matches_of(corpus: Corpus, text: int, near: list[tuple[float, int]]) -> Ite
         verdict = judge.verdict(earlier, text)
         weighed += verdict.kind not in (DUPLICATE, "number", "date")
         if verdict.kind == UNREAD and read < _MOST_READ and corpus.rule.reads and verdict.confidence >= least:
-            verdict, read = judge.verdict(earlier, text, read=True), read + 1
+            verdict = judge.verdict(earlier, text, read=True)
+            # One story has many rows, and only a pair with the kept one lets a row go. So a hit earns more reading.
+            read += _HIT_COST if verdict.duplicate and corpus.rule.match == "story" else 1
         elif verdict.kind != DUPLICATE:
             if verdict.kind == "unrelated" or (spared >= _MOST_SPARED and verdict.relation not in _RELATED):
                 continue

@@ -12,7 +12,7 @@ from wordmover_engine.verdict.weighing import Odds, Scales
 # the reader errs twice as often.
 SURELY_SAME, _SURELY_SAME_CHINESE_QUESTION = 0.9, 0.93
 # The least odds that they tell of one thing. For English the reader's are too low.
-SURELY_RELATED, _SURELY_RELATED_ENGLISH = 0.8, 0.6
+SURELY_RELATED, _SURELY_RELATED_ENGLISH = 0.72, 0.6
 # The least of the same odds by the scorer, for a pair to be read.
 MAYBE_SAME, MAYBE_RELATED = 0.1, 0.25
 # The scorer's odds at which a pair that is not read is named covered or overlap.
