@@ -39,11 +39,6 @@ class Passage:
     def sentence(self) -> bool:
         return self.text.rstrip("\"')”’）").endswith(_SENTENCE_ENDS)
 
-    @property
-    def exclaims(self) -> bool:
-        """Or asks. Unlike a plain sentence, that can be a headline."""
-        return self.text.rstrip("\"')”’）").endswith(tuple("!?！？"))
-
 
 class Document:
     def __init__(self, written: str) -> None:

@@ -11,7 +11,7 @@ from wordmover_engine.verdict.verdict import DUPLICATE, UNREAD, Verdict
 
 # Sizes in words. With a body in common two texts may be versions of an article, and with a long one surely are.
 _BODY, _LONG_BODY = 40, 150
-_LEAST_EXCERPT, _LEAST_OVER_FOOTERS, _LONGEST_READ, _LONGEST_LABEL = 8, 8, 80, 4
+_LEAST_EXCERPT, _LEAST_OVER_FOOTERS, _LONGEST_READ = 8, 8, 80
 # Shares: of the shorter text that one story has in common, of the longer that a mere version keeps, and of a
 # version's phrases that may be its own.
 _STORY_SHARE, _VERSION_SHARE, _MOST_LOST = 0.6, 0.75, 0.17
@@ -55,7 +55,7 @@ class LongPair:
         widespread = [x.size for (x, _), count in zip(self._equal, holders, strict=True) if count >= _TEMPLATE_HOLDERS]
         self._templated = 2 * sum(widespread) > self._common
         for side in self._sides:
-            side.sort_added(self._lexicon, self._surely_one_article and not self._ends_in_labels())
+            side.sort_added(self._lexicon)
         for number, edit in enumerate(self._edits):
             if self._surely_one_article and (number >= _MOST_EDITS or (a.says and b.says)):
                 a.says.append(edit.a.text)
@@ -73,13 +73,6 @@ class LongPair:
         return all(len(side.own) <= 3 and any(p.wording.asks for p in side.own) for side in self._sides) and (
             self._common < _LONG_BODY or all(any(p.text.endswith(("?", "？")) for p in s.own) for s in self._sides)
         )
-
-    def _ends_in_labels(self) -> bool:
-        """Such as an answer or a status, which may be all that tells two records apart."""
-        if not (self._a.added and self._b.added):
-            return False
-        x, y = self._a.added[-1], self._b.added[-1]
-        return max(x.size, y.size) <= _LONGEST_LABEL or x.key[:4] == y.key[:4]
 
     def _as_short_texts(self) -> Verdict:
         """What is shared vouches for nothing here."""
@@ -104,7 +97,8 @@ class LongPair:
         if in_headline:
             return all(side.is_about_the_body(side.text.headline, self._lexicon) for side in self._sides)
         last = edit.a is self._a.text.passages[-1] or edit.b is self._b.text.passages[-1]
-        return self._surely_one_article or not (self._templated or last)
+        # The last passage is where an input stands after a prompt.
+        return not (self._templated or last) or (self._story and self._surely_one_article)
 
     def _weigh(self, edit: Edit) -> Verdict | None:
         """Notes what the edit adds to each side. Returns a verdict if it settles the whole pair."""

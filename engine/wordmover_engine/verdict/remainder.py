@@ -9,7 +9,7 @@ from wordmover_engine.verdict.document import Document, Passage
 from wordmover_engine.verdict.lexicon import Lexicon
 
 # In words.
-_LEAST_BOILERPLATE, _LONGEST_FRAGMENT, _PHRASE, _MOST_SOUGHT = 6, 20, 5, 2000
+_LEAST_BOILERPLATE, _PHRASE, _MOST_SOUGHT = 6, 5, 2000
 # The share of a passage's weight that the other text has too, if the passage is about it.
 _ABOUT = 0.4
 _STEM, _PASSAGES_SAMPLED = 5, 20
@@ -54,15 +54,11 @@ class Remainder:
             self.own, self.added = ([p for p in passages if p not in stock] for passages in (self.own, self.added))
             self.slight += [passage.text for passage in found]
 
-    def sort_added(self, lexicon: Lexicon, fragments_are_slight: bool) -> None:
-        """Around a long body, a line that is no sentence is a caption, a link or the like."""
+    def sort_added(self, lexicon: Lexicon) -> None:
+        """Only a headline may be mere rewording. Any other line, however short, may be what the row is for."""
         for passage in self.added:
-            if passage in self.text.headline:
-                listing = self.reworded if self.is_about_the_body(self.text.headline, lexicon) else self.says
-            else:
-                fragment = not passage.sentence and not passage.exclaims and passage.size <= _LONGEST_FRAGMENT
-                listing = self.slight if fragment and fragments_are_slight else self.says
-            listing.append(passage.text)
+            retold = passage in self.text.headline and self.is_about_the_body(self.text.headline, lexicon)
+            (self.reworded if retold else self.says).append(passage.text)
 
     def is_about_the_body(self, passages: list[Passage], lexicon: Lexicon) -> bool:
         """A headline takes its words from its article. One that stands over a mere footer does not."""
