@@ -1,7 +1,7 @@
 """The commands that submit jobs."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
@@ -17,6 +17,7 @@ from wordmover.cli.flags import (
     reference_flag,
 )
 from wordmover.sources import options_from
+from wordmover_engine.dedup.rule import Match
 from wordmover_engine.errors import InputError
 from wordmover_tasks.options import AlignOptions, DedupOptions, JobOptions, MatrixOptions, ScoreOptions, SearchOptions
 
@@ -107,7 +108,7 @@ def align(pairs: str, reference: str | None, **flags: Any) -> None:
 @click.command()
 @click.argument("job")
 @click.option("--threshold", type=float, help="The new, stricter threshold.")
-@click.option("--match", type=click.Choice(["same", "story"]), help="Which rows are duplicates now.")
+@click.option("--match", type=click.Choice(get_args(Match)), help="Which rows are duplicates now.")
 @only_flag
 @job_flags
 def recut(job: str, only: str | None, output: Path | None, style: str | None, detach: bool, **changes: Any) -> None:

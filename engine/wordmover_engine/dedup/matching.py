@@ -24,7 +24,9 @@ _RELATED = ("covered", "overlap")
 _MOST_WEIGHED, _MOST_READ, _MOST_SPARED = 6, 2, 3
 # In a large corpus, reading the long shots would take half of the time, for a tenth of the duplicates.
 _LARGE_CORPUS, _LONG_SHOT = 20_000, 0.35
+# What a read that finds a story's duplicate counts towards _MOST_READ.
 _HIT_COST = 0.25
+# A long text is compared with this many of its near texts, since each comparison costs far more.
 _CLOSEST_LONG, _EARLIEST_LONG = 12, 4
 
 

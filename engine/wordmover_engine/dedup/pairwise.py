@@ -1,14 +1,13 @@
 """What dedup makes of given pairs, each on its own."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from wordmover_engine.dedup.corpus import Corpus, Settled
 from wordmover_engine.dedup.matching import near_pairs
-from wordmover_engine.dedup.passage_index import PassageIndex
+from wordmover_engine.dedup.passage_index import PassageIndex, PassageKeys
 from wordmover_engine.dedup.rule import Rule
 from wordmover_engine.metrics.batch import Context
 from wordmover_engine.metrics.names import uses_encoder
@@ -28,14 +27,15 @@ class Judged(NamedTuple):
 def judge_pairs(pairs: Sequence[tuple[str, str]], rule: Rule, context: Context) -> list[Judged | None]:
     """None for a pair with an empty text."""
     rows = prepare_for_dedup([text for pair in pairs for text in pair], context, encode=uses_encoder(rule.metric))
-    corpus = Corpus(rows, Settled.all_kept(0), replace(rule, threshold=2.0 if rule.metric == "wmd" else -1.0), context)
+    corpus = Corpus(rows, Settled.all_kept(0), rule, context)
     left, right = corpus.text_of[::2], corpus.text_of[1::2]
     differing = np.flatnonzero((left != right) & (left >= 0) & (right >= 0))
     found: list[Judged | None] = [
         Judged(0.0, True, IDENTICAL) if same else None for same in (left == right) & (left >= 0)
     ]
-    distances = np.nan_to_num(corpus.distances(left[differing], right[differing]), nan=np.inf, posinf=np.inf)
-    judge, limit = Judge(corpus.batch, rule, PassageIndex(rows.passages.take(np.arange(0)))), rule.limit(corpus.spread)
+    distances = np.nan_to_num(corpus.distances(left[differing], right[differing], far=True), nan=np.inf, posinf=np.inf)
+    # With no passages on record, no pair learns what is boilerplate from the others.
+    judge, limit = Judge(corpus.batch, rule, PassageIndex(PassageKeys.none(0))), rule.limit(corpus.spread)
     for pair, distance in zip(differing.tolist(), distances.tolist(), strict=True):
         within = distance <= limit or (
             rule.looks_further and _taken_up(rows.take(2 * pair + np.arange(2)), rule, context)

@@ -13,8 +13,6 @@ from wordmover_engine.models.store import ModelStore
 from wordmover_engine.text.normalise import fold
 from wordmover_engine.text.tokens import Knows, Tokens
 
-_RAREST_WEIGHT = weight_of(np.array([RAREST]))
-
 
 class Model:
     knows: Knows | None = None
@@ -33,7 +31,7 @@ class Model:
     def weights(self, tokens: Tokens) -> Doubles:
         """How much each word of the batch says, from its frequency in general text."""
         found = strings.find(self._weight_keys, self._folded_keys(tokens))
-        return np.where(found >= 0, self._weights[found], _RAREST_WEIGHT)
+        return np.where(found >= 0, self._weights[found], weight_of(np.array([RAREST])))
 
     @cached_property
     def spread(self) -> float:

@@ -52,8 +52,12 @@ class Document:
         return Wording(self.text)
 
     @cached_property
+    def _content(self) -> str:
+        return content_of(self._written)
+
+    @cached_property
     def passages(self) -> list[Passage]:
-        found = [Passage(*passage) for passage in lines_and_sentences(content_of(self._written))]
+        found = [Passage(*passage) for passage in lines_and_sentences(self._content)]
         return [passage for passage in found if passage.key]
 
     @cached_property
@@ -67,7 +71,7 @@ class Document:
     @cached_property
     def headline(self) -> list[Passage]:
         """The passages of the first line, if that is short and no sentence, and more follows."""
-        line, _, body = content_of(self._written).partition("\n")
+        line, _, body = self._content.partition("\n")
         first = self.passages[: sum(bool(key_of(text)) for text, _ in lines_and_sentences(line))]
         alone = first and "".join(passage.key for passage in first) == key_of(line)
         return first if alone and body and size_of(line) < SHORT_TEXT and not first[-1].sentence else []
