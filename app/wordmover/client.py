@@ -8,14 +8,14 @@ from typing import Any, Self
 from wordmover import direct, health
 from wordmover.collection import Collection
 from wordmover.dispatch import EmbeddedDispatch, QueueDispatch
-from wordmover.files.writing import path_digest
 from wordmover.job import Job
 from wordmover.job_status import JobStatus, status_of
-from wordmover.sources import Source, as_file, named_columns, options_from, records_of
+from wordmover.sources import Source, input_from, options_from, refuse_file_names
 from wordmover_db import collections, jobs
 from wordmover_db.database import Database
 from wordmover_db.migrate import migrate
 from wordmover_engine.reports import Calibration, Comparison
+from wordmover_tasks.columns import Expected
 from wordmover_tasks.options import (
     AlignOptions,
     CalibrateOptions,
@@ -93,6 +93,8 @@ class Client:
         idempotency_key: str | None = None,
         **options: Any,
     ) -> Job:
+        refuse_file_names(rows)
+        refuse_file_names(reference)
         return self.submit(options_from(declared, options), rows, reference, idempotency_key)
 
     def submit(
@@ -100,19 +102,14 @@ class Client:
     ) -> Job:
         """Store a job of any kind. Once this returns, the job cannot be lost."""
         job_id = new_job_id(idempotency_key)
-        files = [file for file in map(as_file, (rows, reference)) if file]
-        wanted = named_columns(options)
-        submission = Submission(
-            options,
-            records_of(rows, wanted, pairs=options.texts_per_row == 2),
-            None if reference is None else records_of(reference, wanted),
-            label=files[0].label if as_file(rows) else None,
-            sources=tuple(path_digest(file.path) for file in files),
-        )
+        first = input_from(rows, options.expected)
+        second = None if reference is None else input_from(reference, Expected(options.expected.named))
+        sources = (*first.digests, *(second.digests if second else ()))
+        submission = Submission(options, first.blocks, second.blocks if second else None, first.label, sources)
         submit(self.database, submission, job_id, **self.dispatch.prepare(options.model))
         if isinstance(options, DedupOptions) and options.rule().reads:
             self.dispatch.fetch_reader()
-        return Job(self, job_id, announced=self.dispatch.announce())
+        return Job(self, job_id, self.dispatch.announce(), first.frame)
 
     def compare(self, text_a: str, text_b: str, *, reference: Source | None = None, **options: Any) -> Comparison:
         """One pair, with its word flow and verdict. It runs in this process, and stores nothing."""

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from wordmover.files.writing import write_file
+from wordmover.files.writing import Table, write_file
 from wordmover_db import collections
 from wordmover_db.database import Database
 from wordmover_db.results import DEDUP_FIELDS
+from wordmover_tasks.blocks import Block
 
 _PAGE_ROWS = 2000
 
@@ -32,8 +33,11 @@ class Collection:
         """Every stored row, oldest first, with the fields of a dedup result."""
         return (row for page in self.pages() for row in page)
 
+    def table(self) -> Table:
+        return Table(DEDUP_FIELDS, map(Block, self.pages()))
+
     def export(self, path: str | Path) -> None:
-        write_file(Path(path), DEDUP_FIELDS, self.pages())
+        write_file(Path(path), self.table())
 
     def delete(self) -> None:
         with self.database.write() as connection:

@@ -6,15 +6,18 @@ from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from wordmover.sources import Source, records_of
+from wordmover.sources import Source, input_from
 from wordmover_engine.dedup.rule import Rule
 from wordmover_engine.errors import InputError
 from wordmover_engine.metrics.names import is_fitted, needs_corpus, needs_reference
 from wordmover_engine.models.store import DEFAULT_MODEL
 from wordmover_engine.reports import Calibration, Comparison
 from wordmover_tasks import columns, limits
-from wordmover_tasks.options import CalibrateOptions, CompareOptions, DedupOptions, MetricOptions, ScoreOptions
-from wordmover_tasks.rows import RowReader, storable
+from wordmover_tasks.blocks import Block
+from wordmover_tasks.cells import storable
+from wordmover_tasks.columns import TWO_TEXTS, Expected
+from wordmover_tasks.options import CalibrateOptions, CompareOptions, MatrixOptions, MetricOptions, ScoreOptions
+from wordmover_tasks.rows import RowReader
 from wordmover_tasks.settings import Settings
 
 if TYPE_CHECKING:
@@ -79,7 +82,7 @@ def compare(
     elif reference is not None and any(map(is_fitted, metrics)):
         from wordmover_engine.metrics.statistics import fit
 
-        texts = (row[3] for row in RowReader(records_of(reference), DedupOptions(), 1))
+        texts = RowReader(input_from(reference, Expected()).blocks, MatrixOptions(), 1).texts()
         context = replace(context, statistics=fit(metrics, iter(lambda: list(islice(texts, 5000)), []), context))
 
     from wordmover_engine.comparison import compare as compare_pair
@@ -98,22 +101,23 @@ def _with_stored_statistics(settings: Settings, options: CompareOptions, context
     return replace(context, statistics=from_bytes(stored))
 
 
+def _labels(block: Block) -> list[object]:
+    name = next((name for name in _LABEL_NAMES if columns.find(name, block.names)), "label")
+    return block.column(columns.named(name, block.names)) if len(block) else []
+
+
 def calibrate(settings: Settings, source: Source, options: CalibrateOptions) -> Calibration:
-    records = [
-        dict(zip(("text_a", "text_b", "label"), record, strict=False)) if isinstance(record, tuple | list) else record
-        for record in islice(records_of(source, options.text_columns, pairs=True), limits.CALIBRATION_PAIRS + 1)
-    ]
-    if not 0 < len(records) <= limits.CALIBRATION_PAIRS:
+    blocks = input_from(source, Expected(options.text_columns, (*TWO_TEXTS, "label"))).blocks
+    reader, pairs = RowReader(blocks, ScoreOptions(text_columns=options.text_columns), 2), []
+    for rows in reader:
+        for row, text_a, text_b, cell in zip(rows.numbers, *rows.texts, _labels(rows.block), strict=True):
+            if (label := str(cell).strip().lower()) not in _LABELS:
+                raise InputError(f"row {row}: the label {label[:20]!r} is neither 1 (duplicates) nor 0")
+            pairs.append((text_a, text_b, _LABELS[label]))
+        if len(pairs) > limits.CALIBRATION_PAIRS:
+            break
+    if not 0 < len(pairs) <= limits.CALIBRATION_PAIRS:
         raise InputError(f"calibration takes 1 to {limits.CALIBRATION_PAIRS:,} labelled pairs")
-    reader = RowReader(records, ScoreOptions(text_columns=options.text_columns), 2)
-    names = list(reader.columns)
-    label_column = columns.named(next((name for name in _LABEL_NAMES if columns.find(name, names)), "label"), names)
-    pairs = []
-    for (row, _, _, text_a, text_b), record in zip(reader, records, strict=True):
-        label = str(record.get(label_column)).strip().lower()
-        if label not in _LABELS:
-            raise InputError(f"row {row}: the label {label[:20]!r} is neither 1 (duplicates) nor 0")
-        pairs.append((text_a, text_b, _LABELS[label]))
     if len({label for *_, label in pairs}) < 2:
         raise InputError("calibration needs both kinds of pairs: some labelled 1 and some labelled 0")
 

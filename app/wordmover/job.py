@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, Self, get_args
 
 from sqlalchemy import Connection
 
-from wordmover.files.writing import check_target, write_file
+from wordmover import exporting
 from wordmover.job_status import JobStatus, status_of
-from wordmover_db import clusters, inputs, jobs, results, reviews, spared
+from wordmover.output import Output
+from wordmover_db import clusters, inputs, jobs, reviews, spared
 from wordmover_db.clusters import ClusterView
 from wordmover_db.database import DatabaseUnavailable
 from wordmover_db.jobs import JobRecord
@@ -18,9 +19,10 @@ from wordmover_db.results import Filters, Only, Page
 from wordmover_db.schema import ACTIVE, InputText
 from wordmover_db.spared import SparedPair
 from wordmover_engine.dedup.rule import Match
-from wordmover_engine.errors import InputError, JobError
+from wordmover_engine.errors import InputError, JobError, from_stored, option
 from wordmover_tasks import reuse
-from wordmover_tasks.rows import storable
+from wordmover_tasks.cells import storable
+from wordmover_tasks.options import suggestion
 from wordmover_tasks.submit import new_job_id
 
 if TYPE_CHECKING:
@@ -29,14 +31,14 @@ if TYPE_CHECKING:
 _POLL_SECONDS = (0.002, 0.05)
 _REPORT_SECONDS = 0.2
 _ATTEND_SECONDS = 2.0
-_PAGE_CHARACTERS = 4_000_000
 
 
 class Job:
     """`announced` is False if Redis was down at submit; the job then starts once Redis is back."""
 
-    def __init__(self, client: "Client", job_id: str, announced: bool = True) -> None:
-        self._client, self._database = client, client.database
+    def __init__(self, client: "Client", job_id: str, announced: bool = True, given: Any = None) -> None:
+        """`given` is the frame or table that was submitted, to hand its rows back in kind."""
+        self._client, self._database, self._given = client, client.database, given
         self.id, self.announced = job_id, announced
 
     def __repr__(self) -> str:
@@ -110,35 +112,37 @@ class Job:
 
     @contextmanager
     def _finished(self, kind: str | None = None, write: bool = False) -> Iterator[tuple[Connection, JobRecord]]:
-        with self._database.write() if write else self._database.read() as connection:
+        with self._database.write() if write else self._database.snapshot() as connection:
             job = jobs.get(connection, self.id)
             if job.status != "succeeded":
-                state = {"failed": f"failed: {job.error}", "cancelled": "was cancelled"}
+                state = {"failed": f"failed: {from_stored(job.error or '')}", "cancelled": "was cancelled"}
                 raise JobError(f"job {self.id} {state.get(job.status, f'is still {job.status}; wait for it first')}")
             if kind and job.kind != kind:
                 raise InputError(f"job {self.id} is a {job.kind} job, not a {kind} job")
             yield connection, job
 
+    @contextmanager
+    def output(self, typed: bool = False, **filters: Any) -> Iterator[Output]:
+        """What the methods below hand out."""
+        with self._finished() as (connection, job):
+            yield Output(connection, job, _filters(filters), typed)
+
     def page(self, after: int = 0, limit: int = 100, **filters: Any) -> Page:
-        """Results of a finished job, from the input row after `after`. Filters: id, metric, min, max, cluster, only."""
+        """Results of a finished job, from the input row after `after`. docs/python.md lists the filters."""
         if limit < 1:
             raise InputError("limit must be at least 1")
-        with self._finished() as (connection, job):
-            return results.page(connection, job, _filters(filters), after, limit)
+        with self.output(**filters) as output:
+            found = output.found(after, limit)
+            return Page([row for _, block in output.blocks_of(found) for row in block.records], found.next)
 
     def pages(self, **filters: Any) -> Iterator[list[dict[str, Any]]]:
         """All results of a finished job, in pages that are sized to keep memory flat."""
-        after: int | None = 0
-        limit = 50
-        while after is not None:
-            rows, after = self.page(after, limit, **filters)
-            yield rows
-            sample = rows[:: len(rows) // 20 + 1]
-            limit = max(min(8 * limit, _PAGE_CHARACTERS * len(sample) // (len(str(sample)) + 1), 20_000), 1)
+        with self.output(**filters) as output:
+            yield from (block.records for _, block in output.numbered())
 
     def columns(self, **filters: Any) -> list[str]:
-        with self._finished() as (connection, job):
-            return results.columns(connection, job, _filters(filters))
+        with self.output(**filters) as output:
+            return output.columns
 
     def texts(self) -> list[str]:
         """The input texts of a corpus job."""
@@ -150,21 +154,42 @@ class Job:
         return (row for rows in self.wait().pages(**filters) for row in rows)
 
     def export(self, path: str | Path, **filters: Any) -> None:
-        """Wait for the job, and write its rows in the format that the file's ending names."""
-        with self.wait()._finished() as (_, job):
-            check_target(Path(path), job.layout["sources"])
-        write_file(Path(path), self.columns(**filters), self.pages(**filters))
+        """Wait for the job, and write its rows in the format that the file's ending names.
+
+        A folder gets the kept rows of each input file, under that file's name.
+        """
+        with self.wait()._finished() as (connection, job):
+            exporting.export(connection, job, _filters(filters), path)
 
     def to_pandas(self, **filters: Any) -> Any:
-        import pandas
+        from wordmover import frames
 
-        return pandas.DataFrame(list(self.results(**filters)), columns=self.columns(**filters))
+        with self.wait().output(typed=True, **filters) as output:
+            return frames.to_pandas(output, frames.as_frame(self._given) if hasattr(self._given, "iloc") else None)
 
     def to_polars(self, **filters: Any) -> Any:
-        import polars
+        from wordmover import frames
 
-        rows = list(self.results(**filters))
-        return polars.DataFrame({name: [row[name] for row in rows] for name in self.columns(**filters)}, strict=False)
+        with self.wait().output(typed=True, **filters) as output:
+            return frames.to_polars(output)
+
+    def to_arrow(self, **filters: Any) -> Any:
+        from wordmover import frames
+
+        with self.wait().output(typed=True, **filters) as output:
+            return frames.to_arrow(output)
+
+    def cleaned(self) -> Any:
+        """Wait for a dedup job, and give its input less the dropped rows.
+
+        A frame, Series, Arrow table or Dataset comes back as one. Anything else gives a list of records.
+        """
+        if self._given is None:
+            return list(self.results(only="kept"))
+        from wordmover import frames
+
+        with self.wait().output(typed=True, only="kept") as output:
+            return frames.in_kind(output, self._given)
 
     def clusters(self, search: str | None = None, offset: int = 0, limit: int = 50) -> list[ClusterView]:
         """A dedup job's clusters that have duplicates, least certain first."""
@@ -192,7 +217,7 @@ class Job:
         with self._finished("dedup") as (_, job):
             runner = dispatch.prepare(job.model).get("runner")
         reuse.recut(self._database, self.id, changes, job_id, runner=runner)
-        return Job(self._client, job_id, announced=dispatch.announce())
+        return Job(self._client, job_id, dispatch.announce(), self._given)
 
     def not_a_duplicate(self, row: int) -> None:
         """Keep the dropped row with this number (from 1) after all."""
@@ -212,9 +237,10 @@ class Job:
 
 def _filters(given: dict[str, Any]) -> Filters:
     if unknown := given.keys() - Filters.__dataclass_fields__.keys():
-        raise InputError(f"unknown filter {unknown.pop()!r}; choose from {', '.join(Filters.__dataclass_fields__)}")
+        name, known = unknown.pop(), Filters.__dataclass_fields__
+        raise InputError(f"unknown filter {name!r}{suggestion(name, known)}; choose from {', '.join(known)}")
     if given.get("only") not in (None, *get_args(Only)):
-        raise InputError("only must be 'kept', 'dropped' or 'spared'")
+        raise InputError(f"{option('only')} must be 'kept', 'dropped' or 'spared'")
     if given.get("id") is not None:
         given["id"] = storable(str(given["id"]))
     return Filters(**given)

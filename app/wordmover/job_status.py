@@ -9,12 +9,16 @@ from sqlalchemy import Connection
 from wordmover_db import collections, fleet, shards
 from wordmover_db.jobs import JobRecord
 from wordmover_db.schema import ACTIVE
+from wordmover_tasks.cells import storable
 from wordmover_tasks.settings import Settings
 
 
 @dataclass(frozen=True)
 class JobStatus:
-    """`status` is queued, running, succeeded, failed or cancelled. `progress` runs from 0 to 1."""
+    """`status` is queued, running, succeeded, failed or cancelled. `progress` runs from 0 to 1.
+
+    `notes` tell how the input was read, where that is not plain: its encoding, its sheet, the files left out.
+    """
 
     id: str
     kind: str
@@ -29,6 +33,7 @@ class JobStatus:
     shards_running: int
     text_columns: list[str]
     id_column: str | None
+    notes: list[str]
     options: dict[str, Any]
     model_fingerprint: str | None
     summary: dict[str, Any]
@@ -48,8 +53,9 @@ def status_of(connection: Connection, job: JobRecord, settings: Settings) -> Job
         rows=job.row_count,
         shards=progress.shards,
         shards_running=progress.running if job.status in ACTIVE else 0,
-        text_columns=job.layout.get("texts", []),
-        id_column=job.layout.get("id"),
+        text_columns=list(map(storable, job.layout.get("texts", []))),
+        id_column=job.layout.get("id") and storable(job.layout["id"]),
+        notes=list(map(storable, job.layout.get("notes", []))),
     )
 
 

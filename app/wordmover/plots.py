@@ -12,7 +12,7 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 
 from wordmover import flow_picture
-from wordmover.files.writing import replacing
+from wordmover.files.targets import replacing
 from wordmover_engine.errors import InputError
 from wordmover_engine.metrics.names import is_similarity
 from wordmover_engine.reports import Calibration, Comparison

@@ -1,54 +1,93 @@
-"""Whatever a caller holds its rows in, as records."""
+"""Whatever a caller holds its rows in, as blocks."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from wordmover.files.formats import format_named_by
 from wordmover.files.reading import DataFile, read_words
+from wordmover.files.targets import path_digest
 from wordmover_engine.errors import InputError
+from wordmover_tasks.blocks import Block, Origin, blocks_of
+from wordmover_tasks.columns import Expected
 from wordmover_tasks.options import Options, parse
 
-# An iterable of texts, tuples or mappings; a pandas or Polars frame; a path; or a DataFile.
+# An iterable of texts, tuples or mappings; a frame, Arrow table or Dataset; a path or DataFile, or a list of them.
 Source = Iterable[Any] | os.PathLike[str] | DataFile
 
-_COLUMN_OPTIONS = ("id_column", "group_by", "time_column")
-_FRAME_ROWS = 10_000
+
+@dataclass(frozen=True)
+class Input:
+    """`digests` are those of its files' paths, and `frame` is the caller's own table."""
+
+    blocks: Iterable[Block]
+    label: str | None = None
+    digests: Sequence[str] = ()
+    frame: Any = None
 
 
-def as_file(source: Source | None) -> DataFile | None:
-    if isinstance(source, str | os.PathLike):
-        return DataFile(source if source == "-" else Path(source))
-    return source if isinstance(source, DataFile) else None
+def input_from(source: Any, expected: Expected) -> Input:
+    if isinstance(source, str | os.PathLike | DataFile):
+        source = [Path(source) if isinstance(source, str) else source]
+    if isinstance(source, list | tuple) and source and all(isinstance(each, os.PathLike | DataFile) for each in source):
+        return _of_files(
+            [each if isinstance(each, DataFile) else DataFile(os.fspath(each)) for each in source], expected
+        )
+    if _is_typed(source):
+        from wordmover.frames import blocks_of_frame, held
 
-
-def named_columns(options: object) -> list[str]:
-    return [
-        *getattr(options, "text_columns", ()),
-        *filter(None, (getattr(options, name, None) for name in _COLUMN_OPTIONS)),
-    ]
-
-
-def records_of(source: Any, wanted: Sequence[str] = (), pairs: bool = False) -> Iterable[Any]:
-    if file := as_file(source):
-        return file.records(wanted, pairs)
-    if hasattr(source, "iter_rows"):  # Polars
-        return source.iter_rows(named=True)  # type: ignore[no-any-return]
-    if hasattr(source, "iloc"):  # pandas
-        return _pandas_records(source.to_frame("text") if source.ndim == 1 else source)
+        return Input(blocks_of_frame(source), frame=held(source))
     if isinstance(source, Mapping | bytes) or not isinstance(source, Iterable):
         raise InputError(
             f"rows cannot be read from a {type(source).__name__}; give a list, another iterable, a frame or a path"
         )
-    return source
+    is_text_array = getattr(getattr(source, "dtype", None), "kind", None) in ("U", "O", "T")
+    return Input(blocks_of(source.tolist() if is_text_array else source, Origin(bare=expected.bare)))  # type: ignore[attr-defined]
 
 
-def _pandas_records(frame: Any) -> Iterator[dict[str, Any]]:
-    if any(frame.index.names):
-        frame = frame.reset_index(drop=any(name in frame.columns for name in frame.index.names))
-    for start in range(0, len(frame), _FRAME_ROWS):
-        part = frame.iloc[start : start + _FRAME_ROWS].rename(columns=str)
-        yield from part.astype(object).where(part.notna(), None).to_dict("records")
+def _is_typed(source: Any) -> bool:
+    """A frame of pandas or Polars, a Dataset of Hugging Face, or anything else that has an Arrow stream."""
+    marks = ("iloc", "collect_schema", "flatten_indices", "__arrow_c_stream__")
+    return any(hasattr(type(source), name) for name in marks) and not isinstance(source, Mapping)
+
+
+def refuse_file_names(source: Any) -> None:
+    """A list of strings is a list of texts, and never opens a file."""
+    if isinstance(source, list | tuple) and source and all(map(_names_a_file, source)):
+        raise InputError(
+            f"{source[0]!r} and the other texts are names of files; to read the files, give each as a pathlib.Path"
+        )
+
+
+def _names_a_file(text: Any) -> bool:
+    return isinstance(text, str) and format_named_by(text) is not None and os.path.isfile(text)  # noqa: PTH113
+
+
+def _of_files(files: Sequence[DataFile], expected: Expected) -> Input:
+    """Each file is named by its path below the folder that holds them all."""
+    folders = [file.contents() for file in files]
+    paths = [Path(os.path.abspath(file.path)) for file in files]  # noqa: PTH100
+    root = Path(
+        os.path.commonpath([path if inner else path.parent for path, inner in zip(paths, folders, strict=True)])
+    )
+    parts: list[Iterator[Block]] = []
+    names, digests = list[str](), [path_digest(path) for path in paths]
+    for file, path, contents in zip(files, paths, folders, strict=True):
+        digests += map(path_digest, contents.files if contents else ())
+        if contents and contents.are_documents:
+            parts.append(file.documents(contents))
+            continue
+        for shard in (path / each.relative_to(file.path) for each in contents.files) if contents else [path]:
+            own_name = not contents and (file.name or file.path == "-")
+            names.append(file.label if own_name else shard.relative_to(root).as_posix())
+            named = replace(file, path=shard if contents else file.path, name=names[-1])
+            parts.append(named.blocks(expected, contents.notes if contents else ()))
+    if len(set(names)) < len(names):
+        raise InputError(f"the file {next(name for name in names if names.count(name) > 1)} is given twice")
+    label = files[0].label + f" and {len(files) - 1:,} more" * (len(files) > 1)
+    return Input((block for part in parts for block in part), label, digests)
 
 
 def options_from(declared: type[Options], given: Mapping[str, Any]) -> Options:

@@ -8,6 +8,7 @@ import sqlalchemy as sql
 from sqlalchemy import Connection
 
 from wordmover_db.database import Row, insert_new
+from wordmover_db.inputs import whole
 from wordmover_db.jobs import JobRecord
 from wordmover_db.schema import ACTIVE, Cluster, Collection, CollectionRow, CollectionSegment, InputText, Job, Member
 from wordmover_engine.errors import InputError, NotFound
@@ -15,8 +16,12 @@ from wordmover_engine.errors import InputError, NotFound
 _PLACEMENT = ("cluster", "keep", "duplicate_of", "distance", "reason", "relation", "duplicates")
 
 
+def find(connection: Connection, name: str) -> Row | None:
+    return connection.execute(sql.select(Collection.__table__).where(Collection.name == name)).first()
+
+
 def get(connection: Connection, name: str) -> Row:
-    row = connection.execute(sql.select(Collection.__table__).where(Collection.name == name)).first()
+    row = find(connection, name)
     if row is None:
         raise NotFound(f"there is no collection {name!r}")
     return row
@@ -27,11 +32,10 @@ def summaries(connection: Connection) -> list[dict[str, Any]]:
     return [dict(row) for row in connection.execute(query.order_by(Collection.name)).mappings()]
 
 
-def join(connection: Connection, name: str, settings: dict[str, Any]) -> None:
+def join(connection: Connection, name: str, settings: dict[str, Any], parts: Sequence[str]) -> None:
     """Create the collection, or check that a new batch is read as its stored rows were."""
-    insert_new(
-        connection, Collection, name=name, settings=settings, size=0, last_position=0, created_at=datetime.now(UTC)
-    )
+    new = {"settings": settings | {"parts": parts}, "size": 0, "last_position": 0, "created_at": datetime.now(UTC)}
+    insert_new(connection, Collection, name=name, **new)
     stored = get(connection, name).settings
     if differing := [option for option, value in settings.items() if stored[option] != value]:
         described = ", ".join(f"{option}={str(stored[option])[:40]}" for option in differing)
@@ -45,7 +49,7 @@ def _of_stored_twin(name: str | None, value: Any) -> sql.ScalarSelect[Any]:
 
 def resent_rows(connection: Connection, job_id: str, name: str) -> list[int]:
     """The job's rows that the collection already has. A known id with another text is refused."""
-    same = _of_stored_twin(name, CollectionRow.text == InputText.text)
+    same = _of_stored_twin(name, whole(CollectionRow) == whole(InputText))
     query = sql.select(InputText.row_no, InputText.id, same).where(InputText.job_id == job_id, same.is_not(None))
     rows = connection.execute(query).all()
     for row_no, row_id, is_same in rows:
@@ -69,7 +73,7 @@ def extend(
     """Add the job's rows that have a member row, after position `base`; give the others their stored results."""
     own = InputText.job_id == job.id
     placed = sql.and_(Member.job_id == job.id, Member.row_no == InputText.row_no)
-    carried = ("id", "text", "extra", "group_key", "time", "job_id")
+    carried = ("id", "text", "extra", "group_key", "time", "job_id", "record")
     new = sql.select(
         sql.literal(job.collection),
         InputText.row_no + base,

@@ -21,6 +21,9 @@ Row = sql.Row[*tuple[Any, ...]]
 
 _SQLITE_BUSY_SECONDS = 120
 _SQLITE_ROWS_AT_ONCE = 500
+_POSTGRESQL_SNAPSHOT = (
+    "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL idle_in_transaction_session_timeout = 0"
+)
 _CLOCKS = {
     "sqlite": "((julianday('now') - 2440587.5) * 86400)",
     "postgresql": "date_part('epoch', statement_timestamp())",
@@ -67,6 +70,13 @@ class Database:
                 cause = str(error.orig).partition("\n")[0]
                 raise DatabaseUnavailable(f"cannot use the database {self.address}: {cause}") from None
             raise
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """A connection that sees the database as it is at its first read, for as long as its reader takes."""
+        with self.read() as connection:
+            connection.exec_driver_sql("BEGIN" if self.file else _POSTGRESQL_SNAPSHOT)
+            yield connection  # The pool rolls it back.
 
     @contextmanager
     def write(self) -> Iterator[Connection]:

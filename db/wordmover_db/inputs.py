@@ -1,16 +1,23 @@
 """A job's input rows, and the arrays that its stages hand on."""
 
+import json
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
+from wordmover_db.jobs import JobRecord
 from wordmover_db.schema import Artifact, InputText, Pair, ReferenceText
 
 InputTable = type[Pair] | type[InputText] | type[ReferenceText]
 
 _KEYS_PER_QUERY = 5000
+
+
+def whole(table: Any) -> sql.ColumnElement[str]:
+    """All of a row that is compared: its record, or else its text."""
+    return sql.func.coalesce(table.record, table.text)
 
 
 def in_chunks(keys: Collection[int]) -> Iterator[list[int]]:
@@ -27,12 +34,32 @@ def read_columns(
     return list(zip(*rows.all(), strict=True)) or [() for _ in names]
 
 
+def rebuilt(
+    connection: Connection, job: JobRecord, reference: bool, layout: dict[str, Any], rows: range
+) -> list[dict[str, Any]]:
+    """The input's records, as far as its rows tell them."""
+    is_pair = len(layout["texts"]) == 2
+    table: InputTable = ReferenceText if reference else Pair if is_pair else InputText
+    names = ["id", "text_a", "text_b"] if is_pair else ["id", "text", "extra"]
+    records = []
+    for row in zip(*read_columns(connection, table, job.id, rows.start, rows.stop, names), strict=True):
+        cells = dict(zip([layout["id"], *layout["texts"]], row, strict=False))
+        cells |= {} if is_pair else json.loads(row[2] or "{}")
+        records.append({name: cells.get(name) for name in layout["columns"]})
+    return records
+
+
 def first_repeated_id(connection: Connection, table: InputTable, job_id: str) -> tuple[str, int, int] | None:
     """An id that several rows have, with the first and last of them."""
     first = sql.func.min(table.row_no)
     query = sql.select(table.id, first, sql.func.max(table.row_no)).where(table.job_id == job_id)
     row = connection.execute(query.group_by(table.id).having(sql.func.count() > 1).order_by(first).limit(1)).first()
     return row and (row[0], row[1], row[2])
+
+
+def prefix_ids(connection: Connection, table: InputTable, job_id: str, rows: range, prefix: str) -> None:
+    within = table.job_id == job_id, table.row_no >= rows.start, table.row_no < rows.stop
+    connection.execute(sql.update(table).where(*within).values(id=prefix + table.id))
 
 
 def set_problem(connection: Connection, table: InputTable, job_id: str, row_no: int, problem: str) -> None:
@@ -71,4 +98,7 @@ def load_artifacts(connection: Connection, job_id: str, name: str, part: int | N
 
 def text_size(connection: Connection, job_id: str) -> int:
     """The characters in all of a corpus job's texts."""
-    return connection.scalar(sql.select(sql.func.sum(sql.func.length(InputText.text))).filter_by(job_id=job_id)) or 0
+    return (
+        connection.scalar(sql.select(sql.func.sum(sql.func.length(whole(InputText)))).where(InputText.job_id == job_id))
+        or 0
+    )

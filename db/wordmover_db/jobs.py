@@ -41,7 +41,7 @@ _STATUS = sql.select(Job.status).where(Job.id == sql.bindparam("job_id"))
 def add(connection: Connection, job_id: str, **values: Any) -> bool:
     """Queue a job unless its id is taken, and tell whether it was new."""
     fresh = {"status": "queued", "summary": {}, "served_at": 0.0, "created_at": datetime.now(UTC)}
-    return insert_new(connection, Job, id=job_id, **fresh, **values)
+    return insert_new(connection, Job, id=job_id, **fresh | values)
 
 
 def find(connection: Connection, job_id: str) -> JobRecord | None:

@@ -6,9 +6,10 @@ import sqlalchemy as sql
 from sqlalchemy import Connection
 
 from wordmover_db.database import Query, Row
-from wordmover_db.inputs import in_chunks
+from wordmover_db.inputs import in_chunks, whole
 from wordmover_db.jobs import JobRecord
 from wordmover_db.schema import CollectionRow, InputText, Match, ReferenceText
+from wordmover_engine import records
 
 
 def load(connection: Connection, job_id: str) -> Sequence[Row]:
@@ -19,12 +20,15 @@ def load(connection: Connection, job_id: str) -> Sequence[Row]:
 
 
 def rows_with(job: JobRecord, search: str) -> Query:
-    found = InputText.text.icontains(search, autoescape=True) | (InputText.id == search)
+    found = whole(InputText).icontains(search, autoescape=True) | (InputText.id == search)
     return sql.select(InputText.row_no).where(InputText.job_id == job.id, found)
 
 
 def rows_by_number(connection: Connection, job: JobRecord, numbers: Collection[int], column: str) -> dict[int, str]:
-    """The `id` or `text` of rows. A negative number is a reference row, or a position in the collection."""
+    """The `id`, `extra` or `text` of rows; the text of a record has all its fields.
+
+    A negative number is a reference row, or a position in the collection.
+    """
     outside = (
         (CollectionRow, CollectionRow.position, CollectionRow.collection == job.collection)
         if job.collection
@@ -33,6 +37,7 @@ def rows_by_number(connection: Connection, job: JobRecord, numbers: Collection[i
     found = {}
     for sign, (table, key, owned) in ((1, (InputText, InputText.row_no, InputText.job_id == job.id)), (-1, outside)):
         for chunk in in_chunks([sign * number for number in numbers if sign * number > 0]):
-            rows = connection.execute(sql.select(key, getattr(table, column)).where(owned, key.in_(chunk)))
+            wanted = whole(table) if column == "text" else getattr(table, column)
+            rows = connection.execute(sql.select(key, wanted).where(owned, key.in_(chunk)))
             found.update({sign * number: value for number, value in rows.all()})
-    return found
+    return {number: records.shown(text) for number, text in found.items()} if column == "text" else found

@@ -9,7 +9,7 @@ from wordmover_db.database import Database, DatabaseUnavailable
 from wordmover_engine.errors import WordmoverError
 
 # Listed here so that an up-to-date database opens without loading Alembic.
-REVISIONS = ("0001", "0002")
+REVISIONS = ("0001", "0002", "0003")
 VERSION_TABLE = "wordmover_version"
 MIGRATIONS = Path(__file__).parent / "migrations"
 

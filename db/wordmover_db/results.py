@@ -6,15 +6,14 @@ from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sql
-from pydantic_core import from_json
 from sqlalchemy import Connection
 from sqlalchemy.orm import aliased
 
 from wordmover_db import spared
 from wordmover_db.database import Query, Row
 from wordmover_db.jobs import JobRecord
-from wordmover_db.schema import Cell, InputText, Match, Member, Neighbour, Pair, Passage, ReferenceText, Score
-from wordmover_engine.errors import InputError
+from wordmover_db.schema import Cell, Cluster, InputText, Match, Member, Neighbour, Pair, Passage, ReferenceText, Score
+from wordmover_engine.errors import InputError, option
 
 DEDUP_FIELDS = ("id", "text", "cluster", "keep", "duplicate_of", "distance", "reason", "relation", "duplicates")
 SEARCH_FIELDS = ("query_id", "rank", "id", "distance")
@@ -34,6 +33,8 @@ class Filters:
     max: float | None = None
     cluster: int | None = None
     only: Only | None = None
+    file: str | None = None
+    with_input: bool = False
 
 
 class Page(NamedTuple):
@@ -43,42 +44,53 @@ class Page(NamedTuple):
     next: int | None
 
 
-def page(connection: Connection, job: JobRecord, filters: Filters, after: int, limit: int) -> Page:
-    """The results of up to `limit` input rows."""
+class Found(NamedTuple):
+    """Results, with the number of each one's input row, and of the row that it points to."""
+
+    rows: Rows
+    numbers: Sequence[int]
+    next: int | None
+    others: Sequence[int | None] = ()
+
+
+def page(connection: Connection, job: JobRecord, filters: Filters, after: int, limit: int, kept_rows: bool) -> Found:
+    """The results of up to `limit` input rows. With `kept_rows`, a dropped row points to its kept one."""
     if job.kind != "dedup" and (filters.cluster is not None or filters.only):
-        raise InputError(f"cluster and only apply to dedup jobs, and {job.id} is a {job.kind} job")
+        raise InputError(
+            f"{option('cluster')} and {option('only')} apply to dedup jobs, and {job.id} is a {job.kind} job"
+        )
     if filters.metric and filters.metric not in job.options.get("metrics", [job.options.get("metric")]):
         raise InputError(f"job {job.id} did not compute {filters.metric!r}")
     if job.kind == "matrix" and (filters.min is not None or filters.max is not None):
         raise InputError("a matrix cannot be filtered by value")
-    return (_spared if filters.only == "spared" else _READERS[job.kind])(connection, job, filters, after, limit)
+    if job.kind == "dedup" and filters.only != "spared":
+        return _members(connection, job, filters, after, limit, kept_rows)
+    return _READERS[job.kind](connection, job, filters, after, limit)
 
 
-def columns(connection: Connection, job: JobRecord, filters: Filters) -> list[str]:
+def fields(connection: Connection, job: JobRecord, filters: Filters) -> list[str]:
     if job.kind == "score":
         return ["id", *job.options["metrics"], "reason"]
     if filters.only == "spared":
         return list(spared.SparedPair.__dataclass_fields__)
     if job.kind == "dedup":
-        return job.layout["columns"] if filters.only else [*DEDUP_FIELDS, *_carried(job).values()]
+        return list(DEDUP_FIELDS)
     if job.kind == "matrix":
         ids = sql.select(InputText.id).where(InputText.job_id == job.id).order_by(InputText.row_no)
-        return ["id", *_renamed(list(connection.scalars(ids)), ["id"]).values()]
+        return ["id", *renamed(list(connection.scalars(ids)), ["id"])]
     return list(SEARCH_FIELDS) if job.kind == "search" else ["id", *PASSAGE_FIELDS]
 
 
-def _renamed(names: Sequence[str], taken: Sequence[str]) -> dict[str, str]:
+def renamed(names: Sequence[str], fields: Sequence[str]) -> list[str]:
     """An input column that has a result field's name is carried as input_NAME."""
-    renamed = {name: name for name in names}
-    for name in filter(renamed.__contains__, taken):
-        while renamed[name] in taken or renamed[name] in names:
-            renamed[name] = f"input_{renamed[name]}"
-    return renamed
-
-
-def _carried(job: JobRecord) -> dict[str, str]:
-    layout = job.layout
-    return _renamed([name for name in layout["columns"] if name not in (layout["id"], *layout["texts"])], DEDUP_FIELDS)
+    taken, own, found = set(fields), set(names), []
+    for name in names:
+        if name in taken:
+            while name in taken or name in own:
+                name = f"input_{name}"
+        taken.add(name)
+        found.append(name)
+    return found
 
 
 def _narrowed(query: Query, filters: Filters, row_id: Any, value: Any) -> Query:
@@ -101,16 +113,17 @@ def _one_each(
     rows: list[tuple[Any, ...]] = []
     window = limit
     while len(rows) < limit and after < job.row_count:
-        bounds = [sql.and_(t.job_id == job.id, t.row_no > after, t.row_no <= after + window) for t in tables]
+        stop = min(after + window, job.row_count)
+        bounds = [sql.and_(t.job_id == job.id, t.row_no > after, t.row_no <= stop) for t in tables]
         result = connection.execute(
             query.add_columns(tables[0].row_no).where(*bounds).order_by(tables[0].row_no).limit(limit - len(rows))
         )
-        rows += map(tuple, result.all())
+        rows += [row[:] for row in result.all()]  # As tuples, which are far quicker to read.
         after, window = after + window, min(2 * window, job.row_count)
     return rows, rows[-1][-1] if len(rows) == limit and rows[-1][-1] < job.row_count else None
 
 
-def _scores(connection: Connection, job: JobRecord, filters: Filters, after: int, limit: int) -> Page:
+def _scores(connection: Connection, job: JobRecord, filters: Filters, after: int, limit: int) -> Found:
     scores = {metric: aliased(Score) for metric in job.options["metrics"]}
     query = sql.select(Pair.id, *(s.value for s in scores.values()), *(s.reason for s in scores.values()))
     for metric, score in scores.items():
@@ -122,83 +135,89 @@ def _scores(connection: Connection, job: JobRecord, filters: Filters, after: int
     if len(scores) > 1:
         for result, row in zip(results, rows, strict=True):
             result["reason"] = "; ".join(dict.fromkeys(filter(None, row[reasons]))) or None
-    return Page(results, following)
+    return Found(results, [row[-1] for row in rows], following)
 
 
-def _members(connection: Connection, job: JobRecord, filters: Filters, after: int, limit: int) -> Page:
-    query: Query = sql.select(
-        InputText.id, InputText.text, *(getattr(Member, name) for name in DEDUP_FIELDS[2:]), InputText.extra
-    )
-    query = _narrowed(
-        query.join_from(Member, InputText, InputText.row_no == Member.row_no), filters, InputText.id, Member.distance
-    )
+def _members(
+    connection: Connection, job: JobRecord, filters: Filters, after: int, limit: int, kept_rows: bool
+) -> Found:
+    """For `only`, just the rows' numbers."""
+    wanted: list[Any] = [InputText.id, InputText.text, *(getattr(Member, name) for name in DEDUP_FIELDS[2:])]
+    if kept_rows:
+        own = sql.and_(Cluster.job_id == job.id, Cluster.cluster == Member.cluster)
+        wanted.append(sql.case((~Member.keep, sql.select(Cluster.kept_row_no).where(own).scalar_subquery())))
+    query: Query = sql.select(*([] if filters.only else wanted)).select_from(Member)
+    tables: list[Any] = [Member] if filters.only and filters.id is None else [Member, InputText]
+    if InputText in tables:
+        query = query.join(InputText, InputText.row_no == Member.row_no)
+    query = _narrowed(query, filters, InputText.id, Member.distance)
     if filters.cluster is not None:
         query = query.where(Member.cluster == filters.cluster)
     if filters.only:
         query = query.where(Member.keep == (filters.only == "kept"))
-    rows, following = _one_each(connection, query, [Member, InputText], job, after, limit)
+    rows, following = _one_each(connection, query, tables, job, after, limit)
+    numbers = [row[-1] for row in rows]
     if filters.only:
-        layout = job.layout
-        own = [{layout["id"]: row[0], layout["texts"][0]: row[1], **from_json(row[-2] or "{}")} for row in rows]
-        return Page([{name: cells.get(name) for name in layout["columns"]} for cells in own], following)
+        return Found([], numbers, following)
     results = [dict(zip(DEDUP_FIELDS, row, strict=False)) for row in rows]
-    if carried := _carried(job):
-        for result, row in zip(results, rows, strict=True):
-            extra = from_json(row[-2] or "{}")
-            result.update({shown: extra.get(name) for name, shown in carried.items()})
-    return Page(results, following)
+    return Found(results, numbers, following, [row[-2] for row in rows] if kept_rows else ())
 
 
 def _many_each(
     connection: Connection, query: Query, inputs: Any, table: Any, job: JobRecord, after: int, limit: int
 ) -> tuple[Sequence[Row], int | None]:
-    bounds = [sql.and_(t.job_id == job.id, t.row_no > after, t.row_no <= after + limit) for t in (inputs, table)]
+    stop = min(after + limit, job.row_count)
+    bounds = [sql.and_(t.job_id == job.id, t.row_no > after, t.row_no <= stop) for t in (inputs, table)]
     query = query.join_from(table, inputs, inputs.row_no == table.row_no).where(*bounds)
     rows = connection.execute(query.order_by(*table.__table__.primary_key)).all()
-    return rows, after + limit if after + limit < job.row_count else None
+    return rows, stop if stop < job.row_count else None
 
 
-def _spared(connection: Connection, job: JobRecord, filters: Filters, after: int, limit: int) -> Page:
+def _spared(connection: Connection, job: JobRecord, filters: Filters, after: int, limit: int) -> Found:
     if filters.cluster is not None:
         raise InputError("spared pairs belong to no cluster")
     if not job.row_count:
-        return Page([], None)
+        return Found([], [], None)
     query = _narrowed(spared.query_of(job), filters, InputText.id, Match.distance)
     pairs: list[Row] = []
     following: int | None = after
     while following is not None and len(pairs) < limit:
         found, following = _many_each(connection, query, InputText, Match, job, following, limit)
         pairs += found
-    return Page(list(map(vars, spared.with_texts(connection, job, pairs))), following)
+    return Found(list(map(vars, spared.with_texts(connection, job, pairs))), [pair.row_no for pair in pairs], following)
 
 
-def _neighbours(connection: Connection, job: JobRecord, filters: Filters, after: int, limit: int) -> Page:
+def _neighbours(connection: Connection, job: JobRecord, filters: Filters, after: int, limit: int) -> Found:
     found = sql.and_(ReferenceText.job_id == job.id, ReferenceText.row_no == Neighbour.reference_row_no)
     found_id = sql.select(ReferenceText.id).where(found).correlate(Neighbour).scalar_subquery()
     query = sql.select(InputText.id, sql.func.nullif(Neighbour.rank, 0), found_id, Neighbour.distance)
+    query = query.add_columns(Neighbour.row_no, Neighbour.reference_row_no)
     query = _narrowed(query, filters, InputText.id, Neighbour.distance)
     rows, following = _many_each(connection, query, InputText, Neighbour, job, after, max(limit // job.options["k"], 1))
-    return Page([dict(zip(SEARCH_FIELDS, row, strict=True)) for row in rows], following)
+    results = [dict(zip(SEARCH_FIELDS, row, strict=False)) for row in rows]
+    return Found(results, [row.row_no for row in rows], following, [row.reference_row_no for row in rows])
 
 
-def _passages(connection: Connection, job: JobRecord, filters: Filters, after: int, limit: int) -> Page:
-    query = sql.select(Pair.id, *(getattr(Passage, name) for name in PASSAGE_FIELDS))
+def _passages(connection: Connection, job: JobRecord, filters: Filters, after: int, limit: int) -> Found:
+    query = sql.select(Pair.id, *(getattr(Passage, name) for name in PASSAGE_FIELDS), Passage.row_no)
     query = _narrowed(query, filters, Pair.id, Passage.distance)
     rows, following = _many_each(connection, query, Pair, Passage, job, after, max(limit // 50, 1))
-    return Page([row._asdict() for row in rows], following)
+    results = [dict(zip(("id", *PASSAGE_FIELDS), row, strict=False)) for row in rows]
+    return Found(results, [row.row_no for row in rows], following)
 
 
-def _cells(connection: Connection, job: JobRecord, filters: Filters, after: int, limit: int) -> Page:
-    query = _narrowed(sql.select(InputText.id, Cell.value), filters, InputText.id, Cell.value)
+def _cells(connection: Connection, job: JobRecord, filters: Filters, after: int, limit: int) -> Found:
+    query = _narrowed(sql.select(InputText.id, Cell.value, Cell.row_no), filters, InputText.id, Cell.value)
     rows, following = _many_each(connection, query, InputText, Cell, job, after, min(limit, 100))
-    names = columns(connection, job, filters)
+    names = fields(connection, job, filters)
     lines = ((row_id, *(cell.value for cell in cells)) for row_id, cells in groupby(rows, lambda row: row.id))
-    return Page([dict(zip(names, line, strict=True)) for line in lines], following)
+    numbers = list(dict.fromkeys(row.row_no for row in rows))
+    return Found([dict(zip(names, line, strict=True)) for line in lines], numbers, following)
 
 
-_READERS: dict[str, Callable[[Connection, JobRecord, Filters, int, int], Page]] = {
+_READERS: dict[str, Callable[[Connection, JobRecord, Filters, int, int], Found]] = {
     "score": _scores,
-    "dedup": _members,
+    "dedup": _spared,
     "search": _neighbours,
     "align": _passages,
     "matrix": _cells,

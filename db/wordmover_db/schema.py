@@ -112,6 +112,8 @@ class _TextRow(_InputRow):
     extra: Mapped[str | None]
     group_key: Mapped[str | None]
     time: Mapped[float | None]
+    record: Mapped[str | None]
+    keep_value: Mapped[str | None]
 
 
 class Pair(_InputRow, Base):
@@ -126,6 +128,21 @@ class InputText(_TextRow, Base):
 
 class ReferenceText(_TextRow, Base):
     __tablename__ = "reference_texts"
+
+
+class InputBlock(Base):
+    """A run of the input's records as they were given. `form` and `origin` tell how to read `data`."""
+
+    __tablename__ = "blocks"
+    job_id: Mapped[NameKey]
+    reference: Mapped[bool] = mapped_column(primary_key=True)
+    number: Mapped[NumberKey]
+    first_row: Mapped[int]
+    row_count: Mapped[int]
+    file: Mapped[str | None]
+    origin: Mapped[dict[str, Any]]
+    form: Mapped[Name]
+    data: Mapped[bytes]
 
 
 class Artifact(Base):
@@ -270,6 +287,7 @@ class CollectionRow(_Placed, Base):
     group_key: Mapped[str | None]
     time: Mapped[float | None]
     job_id: Mapped[Name]
+    record: Mapped[str | None]
 
 
 class CollectionSegment(Base):
@@ -294,5 +312,5 @@ class Worker(Base):
     seen_at: Mapped[float]
 
 
-JOB_INPUTS = (Pair, InputText, ReferenceText)
+JOB_INPUTS = (Pair, InputText, ReferenceText, InputBlock)
 JOB_OUTPUTS = (Artifact, Score, Passage, Neighbour, Cell, Match, Member, Cluster, Review)

@@ -6,12 +6,15 @@ from typing import NamedTuple, overload
 
 import numpy as np
 
+from wordmover_engine import strings
 from wordmover_engine.arrays import Array, Doubles, Floats, Keys, Longs, starts_of
 from wordmover_engine.dedup.passage_index import PassageKeys
 from wordmover_engine.metrics import contextual
 from wordmover_engine.metrics.batch import Batch, Context
+from wordmover_engine.records import fields_of
 from wordmover_engine.text import tokens as token_batches
 from wordmover_engine.text.cleaning import content_of, identity_of
+from wordmover_engine.text.fields import content_of_fields, identity_of_field, shape_of
 from wordmover_engine.text.normalise import fold
 from wordmover_engine.text.tokens import Tokens, tokenise
 
@@ -108,16 +111,23 @@ def prepare_for_dedup(
     encode: bool = False,
 ) -> Prepared:
     """Words and passages are those of the texts' content: without markup and labels."""
-    contents, folded = list(map(content_of, texts)), list(map(fold, texts))
+    records = {row: fields for row, fields in enumerate(map(fields_of, texts)) if fields}
+    plain_texts = ["" if row in records else text for row, text in enumerate(texts)] if records else texts
+    contents, folded = list(map(content_of, plain_texts)), list(map(fold, plain_texts))
+    copies = list(map(identity_of, plain_texts, folded))
+    groups = np.zeros(len(texts), np.uint64) if groups is None else groups.copy()
+    for row, fields in records.items():
+        contents[row], copies[row] = content_of_fields(fields), "\1".join(["", *map(identity_of_field, fields)])
+    if records:  # Records of another shape are as far out of reach as another group's.
+        groups[list(records)] += strings.keys_of(strings.pack(list(map(shape_of, records.values()))))
     plain = [
         whole if content == text else fold(content)
-        for text, content, whole in zip(texts, contents, folded, strict=True)
+        for text, content, whole in zip(plain_texts, contents, folded, strict=True)
     ]
     rows = _prepared(texts, contents, plain, context, encode)
-    groups = rows.groups if groups is None else groups
     identities = [
         blake2b(f"{group}\0{identity}".encode(), digest_size=16).digest() if identity else b""
-        for identity, group in zip(map(identity_of, texts, folded), groups.tolist(), strict=True)
+        for identity, group in zip(copies, groups.tolist(), strict=True)
     ]
     return rows._replace(
         passages=PassageKeys.of(contents),

@@ -1,68 +1,122 @@
-"""Choosing the columns that hold the texts and the ids."""
+"""The names of columns: the usual ones, and finding one however it is spelled."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 
 from wordmover_engine.errors import InputError
 
-# In order of preference. The title comes last: where both exist, the body tells more.
-_TEXT_NAMES = [
-    (name,)
-    for name in re.split(
-        r"\s+", "text 文本 content 内容 正文 body sentence 句子 question 问题 query title headline 标题"
-    )
-]
-_PAIR_NAMES = [
+ONE_TEXT, TWO_TEXTS = ("text",), ("text_a", "text_b")
+ID_NAMES = ("id", "编号")
+# The parts that a record can have, and each one's usual names.
+PARTS = {
+    "system": ("system", "systemprompt"),
+    "tools": ("tools",),
+    "history": ("history",),
+    "title": ("title", "headline", "标题"),
+    "subject": ("subject",),
+    "summary": ("summary", "abstract", "description", "摘要", "描述"),
+    "instruction": ("instruction", "prompt", "指令"),
+    "context": ("context",),
+    "input": ("input", "输入"),
+    "question": ("question", "问题", "query"),
+    "choices": ("choices", "options"),
+    "text": ("text", "文本", "content", "内容", "正文", "body", "sentence", "句子"),
+    "article": ("article", "story", "文章"),
+    "answer": ("answer", "answers", "reply", "response", "completion", "答案", "回答", "回复"),
+    "output": ("output", "输出"),
+    "chosen": ("chosen",),
+    "rejected": ("rejected",),
+    "messages": ("messages", "conversations", "conversation"),
+    "images": ("images", "image"),
+}
+_TASK = (
+    "system",
+    "tools",
+    "history",
+    "context",
+    "input",
+    "choices",
+    "answer",
+    "output",
+    "chosen",
+    "rejected",
+    "images",
+)
+# The parts that can be a record's main text, in order of preference, and the parts that go with each.
+COMPANIONS = {
+    "text": ("subject",),
+    "question": _TASK,
+    "title": ("summary", "article"),
+    "instruction": _TASK,
+    "messages": _TASK,
+    "input": _TASK,
+}
+MAIN_NAMES = [name for part in COMPANIONS for name in PARTS[part]]
+PAIR_NAMES = [
     (f"{stem}{first}", f"{stem}{second}")
     for stem in ("text", "sentence", "question", "query", "title", "文本", "句子", "问题", "标题", "s", "q", "")
     for first, second in ("ab", "12")
     if stem or first == "a"
 ]
-_ID_NAMES = ("id", "编号")
+_PART_OF = {name: part for part, names in PARTS.items() for name in names}
+_USUAL = {*ID_NAMES, *MAIN_NAMES}
+_USUAL_FOR_PAIRS = {*_USUAL, *(name for pair in PAIR_NAMES for name in pair)}
+_LONGEST_NAME = 300
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\s_\-\ufeff]", "", unicodedata.normalize("NFKC", name)).casefold()
+@lru_cache(maxsize=4096)
+def plain(name: str) -> str:
+    return re.sub(r"[\s_\-\ufeff]", "", unicodedata.normalize("NFKC", name[:_LONGEST_NAME])).casefold()
 
 
-def is_usual_name(name: str) -> bool:
-    return _plain(name) in {*_ID_NAMES, *(usual for names in _TEXT_NAMES + _PAIR_NAMES for usual in names)}
+@dataclass(frozen=True)
+class Expected:
+    """What a reader may expect of an input: the columns that the user `named`, and those of a `bare` text or tuple."""
+
+    named: Sequence[str] = ()
+    bare: Sequence[str] = ONE_TEXT
+
+    @property
+    def pairs(self) -> bool:
+        return len(self.bare) > 1
+
+    def knows(self, cell: object) -> bool:
+        """Whether a cell is a column name that is usual, or that the user gave."""
+        if not isinstance(cell, str) or len(cell) > _LONGEST_NAME:
+            return False
+        return plain(cell) in (_USUAL_FOR_PAIRS if self.pairs else _USUAL) or find(cell, self.named) is not None
 
 
-def same_name(first: str, second: str) -> bool:
-    return _plain(first) == _plain(second)
+def part_of(name: str) -> str:
+    """So that a `headline` of one file is compared with the `title` of another."""
+    return _PART_OF.get(plain(name), plain(name))
 
 
 def find(name: str, columns: Sequence[str]) -> str | None:
-    return name if name in columns else next((column for column in columns if same_name(column, name)), None)
+    return name if name in columns else next((column for column in columns if plain(column) == plain(name)), None)
 
 
-def _listing(columns: Sequence[str]) -> str:
+def listing(columns: Sequence[str]) -> str:
     return ", ".join(repr(column[:30]) for column in columns[:12]) + (", …" if len(columns) > 12 else "")
 
 
 def named(name: str, columns: Sequence[str]) -> str:
     if (found := find(name, columns)) is None:
-        raise InputError(f"there is no column {name!r}; the columns are {_listing(columns)}")
+        raise InputError(f"there is no column {name!r}; the columns are {listing(columns)}")
     return found
 
 
-def id_column(wanted: str | None, columns: Sequence[str]) -> str | None:
-    return named(wanted, columns) if wanted else next(filter(None, (find(name, columns) for name in _ID_NAMES)), None)
-
-
-def text_columns(
-    wanted: Sequence[str], count: int, columns: Sequence[str], reserved: Sequence[str | None]
-) -> list[str]:
-    if wanted:
-        return [named(name, columns) for name in wanted]
-    free = [column for column in columns if column not in reserved]
-    for usual in _TEXT_NAMES if count == 1 else _PAIR_NAMES:
-        if len(found := [column for name in usual if (column := find(name, free))]) == count:
-            return found
-    if count == 1 and len(free) == 1:
-        return free
-    expected = "column 'text'" if count == 1 else "columns 'text_a' and 'text_b'"
-    remedy = "--text-column" if count == 1 else "--text-column, given twice"
-    raise InputError(f"found no {expected}; the columns are {_listing(columns)}. Choose with {remedy}")
+def distinct(header: Sequence[str]) -> list[str]:
+    """A name for each column, also for those whose header is blank or repeated."""
+    names: dict[str, None] = {}
+    written = {name.strip() for name in header}
+    for number, name in enumerate(map(str.strip, header), 1):
+        if not name or name in names:
+            name = f"{name or 'column'} {number}"
+            while name in written or name in names:
+                name += "_"
+        names[name] = None
+    return list(names)

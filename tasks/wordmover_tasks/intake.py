@@ -17,9 +17,11 @@ from wordmover_db import jobs
 from wordmover_db.database import Database, DatabaseUnavailable
 from wordmover_engine.errors import InputError, WordmoverError
 from wordmover_tasks import limits
+from wordmover_tasks.blocks import Origin, blocks_of
 from wordmover_tasks.broker import INTAKE_LISTS, INTAKE_QUEUE
+from wordmover_tasks.cells import storable
+from wordmover_tasks.columns import ONE_TEXT
 from wordmover_tasks.options import JOB_KINDS, parse
-from wordmover_tasks.rows import storable
 from wordmover_tasks.submit import Submission, submit
 
 SUBMIT_TASK = "wordmover.submit"
@@ -61,8 +63,8 @@ def _store(database: Database, message: bytes) -> None:
     except DatabaseUnavailable:
         raise
     except Exception as error:  # Whatever is wrong with one message, it must not block those behind it.
-        known = isinstance(error, WordmoverError)
-        cause = str(error) if known else f"the message is no Celery task in JSON, protocol 2 ({type(error).__name__})"
+        cause = f"the message is no Celery task in JSON, protocol 2 ({type(error).__name__})"
+        cause = str(error) if isinstance(error, WordmoverError) else cause
         with database.write() as connection:
             if jobs.add(
                 connection, job_id, kind="unknown", options={}, layout={}, model="", row_count=0, reference_count=0
@@ -91,4 +93,6 @@ def _submission(envelope: dict[str, Any], size: int) -> Submission:
     rows, reference = named.get("rows"), named.get("reference")
     if not isinstance(rows, list) or not isinstance(reference, list | None):
         raise InputError("rows and reference must be lists")
-    return Submission(parse(JOB_KINDS[named["kind"]], named.get("options") or {}), rows, reference)
+    options = parse(JOB_KINDS[named["kind"]], named.get("options") or {})
+    second = None if reference is None else blocks_of(reference, Origin(bare=ONE_TEXT))
+    return Submission(options, blocks_of(rows, Origin(bare=options.expected.bare)), second)

@@ -1,17 +1,19 @@
 """The options of each kind of job, declared once for the Client, the command line and the HTTP API."""
 
+import difflib
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from wordmover_engine.dedup.rule import DedupMetric, Keep, Match, Rule
-from wordmover_engine.errors import InputError
+from wordmover_engine.errors import InputError, option
 from wordmover_engine.metrics.names import DEFAULT_BLEND, METRICS
 from wordmover_engine.models.store import DEFAULT_MODEL, NAME_PATTERN
 from wordmover_engine.text.settings import Segmenter, TextSettings, Weights
 from wordmover_engine.text.stopwords import DEFAULT_STOPWORDS
+from wordmover_tasks.columns import ONE_TEXT, TWO_TEXTS, Expected
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 DURATION_PATTERN = r"^[0-9]{1,6}(\.[0-9]{1,3})?[smhdw]$"
@@ -67,7 +69,7 @@ class MetricOptions(TextOptions):
     @model_validator(mode="after")
     def _blend_has_weight(self) -> Self:
         if not sum(self.blend):
-            raise ValueError("blend: at least one weight must be above 0")
+            raise ValueError(f"{option('blend')}: at least one weight must be above 0")
         return self
 
     @property
@@ -113,9 +115,14 @@ class JobOptions(MetricOptions):
 
     @model_validator(mode="after")
     def _one_column_for_each_text(self) -> Self:
-        if len(self.text_columns) not in (0, self.texts_per_row):
-            raise ValueError(f"text_columns: {self.kind} takes {self.texts_per_row}")
+        if len(self.text_columns) not in (0, self.texts_per_row) and self.kind != "dedup":
+            raise ValueError(f"{option('text_columns')}: {self.kind} takes {self.texts_per_row}")
         return self
+
+    @property
+    def expected(self) -> Expected:
+        others = (getattr(self, name, None) for name in ("id_column", "group_by", "time_column", "keep_by"))
+        return Expected([*self.text_columns, *filter(None, others)], TWO_TEXTS if self.texts_per_row == 2 else ONE_TEXT)
 
 
 class ScoreOptions(_SeveralMetricOptions, JobOptions):
@@ -157,6 +164,9 @@ class CalibrateOptions(VerdictOptions):
 class DedupOptions(VerdictOptions, JobOptions):
     kind = "dedup"
 
+    text_columns: Columns = Field(
+        [], max_length=100, description="A column to compare. If several are named, every one must agree."
+    )
     metric: DedupMetric = Field("wmd", description="What to compare by.")
     threshold: float | None = Field(
         None,
@@ -167,6 +177,7 @@ class DedupOptions(VerdictOptions, JobOptions):
     guards: bool = Field(True, description="Judge each near pair. Without guards, the threshold alone decides.")
     exhaustive: bool = Field(False, description="Provably find every pair within the threshold; slower.")
     keep: Keep = Field("first", description="Which row of a cluster to keep.")
+    keep_by: Label | None = Field(None, description="Among equal rows, keep the one that is highest in this column.")
     group_by: Label | None = Field(None, description="Only rows that agree in this column can be duplicates.")
     time_column: Label | None = Field(None, description="The column that holds each row's time.")
     window: Annotated[str, Field(pattern=DURATION_PATTERN)] | None = Field(
@@ -176,11 +187,13 @@ class DedupOptions(VerdictOptions, JobOptions):
 
     @model_validator(mode="after")
     def _options_agree(self) -> Self:
+        window, keep, time_column, exhaustive = map(option, ("window", "keep", "time_column", "exhaustive"))
+        timed = self.window or self.keep == "newest"
         broken = {
-            "window and keep=newest need time_column": (self.window or self.keep == "newest") and not self.time_column,
-            "window must be longer than 0": self.window and not seconds_in(self.window),
-            "exhaustive applies to the metric wmd only": self.exhaustive and self.metric != "wmd",
-            "a collection takes the metric wmd, without exhaustive": self.collection
+            f"{window} and {keep}=newest need {time_column}": timed and not self.time_column,
+            f"{window} must be longer than 0": self.window and not seconds_in(self.window),
+            f"{exhaustive} applies to the metric wmd only": self.exhaustive and self.metric != "wmd",
+            f"a collection takes the metric wmd, without {exhaustive}": self.collection
             and (self.exhaustive or self.metric != "wmd"),
         }
         if problems := [problem for problem, holds in broken.items() if holds]:
@@ -210,9 +223,15 @@ def parse(declared: type[Options], given: Mapping[str, Any]) -> Options:
     try:
         return declared.model_validate(given)
     except ValidationError as error:
-        problems = [
-            ": ".join([*map(str, problem["loc"][:1]), problem["msg"].removeprefix("Value error, ")])
-            for problem in error.errors()
-        ]
-        message = "; ".join(problems[:10]).replace("Extra inputs are not permitted", "unknown option")
-        raise InputError(message, "options") from None
+        problems = []
+        for problem in error.errors()[:10]:
+            name = str(problem["loc"][0])[:60] if problem["loc"] else ""
+            if problem["type"] == "extra_forbidden":
+                problems.append(f"{name}: unknown option{suggestion(name, declared.model_fields)}")
+            else:
+                problems.append(f"{option(name)}: " * bool(name) + problem["msg"].removeprefix("Value error, "))
+        raise InputError("; ".join(problems), "options") from None
+
+
+def suggestion(name: str, known: Collection[str]) -> str:
+    return "".join(f" (did you mean {nearest}?)" for nearest in difflib.get_close_matches(name, known, 1))

@@ -7,7 +7,16 @@ from sqlalchemy import Connection
 
 from wordmover_db import inputs, jobs, shards
 from wordmover_db.database import Database
-from wordmover_db.schema import PREPARED, PREPARED_REFERENCE, Artifact, Base, InputText, Match, ReferenceText
+from wordmover_db.schema import (
+    PREPARED,
+    PREPARED_REFERENCE,
+    Artifact,
+    Base,
+    InputBlock,
+    InputText,
+    Match,
+    ReferenceText,
+)
 from wordmover_engine.errors import InputError
 from wordmover_engine.metrics.names import is_fitted, needs_corpus
 from wordmover_tasks.options import DedupOptions, FittedOptions, TextOptions, parse
@@ -63,7 +72,7 @@ def recut(database: Database, source_id: str, changes: dict[str, Any], job_id: s
         same = ("kind", "label", "layout", "model", "model_fingerprint", "row_count", "reference_count")
         copied = {name: value for name, value in asdict(source).items() if name in same}
         jobs.add(connection, job_id, stage=spans[0].stage, options=options.model_dump(mode="json"), **copied, **columns)
-        reused += [(InputText, {}), (ReferenceText, {})]
+        reused += [(InputBlock, {}), (InputText, {}), (ReferenceText, {})]
         for model, conditions in reused:
             jobs.copy_rows(connection, model, source_id, job_id, **conditions)
         shards.add(connection, job_id, spans)

@@ -1,134 +1,219 @@
-"""From the user's records to the rows of a job."""
+"""From the blocks of an input to the rows of a job."""
 
-import json
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
-from typing import Any
+from collections.abc import Iterable, Iterator
+from decimal import Decimal, InvalidOperation
+from typing import Any, NamedTuple
 
-from wordmover_engine.errors import InputError
+from wordmover_engine import records
+from wordmover_engine.errors import InputError, option
 from wordmover_tasks import columns, limits
+from wordmover_tasks.blocks import Block
+from wordmover_tasks.cells import as_key, as_text, is_blank, json_of, storable
+from wordmover_tasks.choice import Choice
+from wordmover_tasks.fields import CHAT, fields_in
 from wordmover_tasks.options import DedupOptions, JobOptions
+from wordmover_tasks.sample import Sample
 from wordmover_tasks.times import seconds_since_epoch
 
-# A text; a tuple of the texts, optionally after an id; or a mapping from column names to cells.
-Record = str | Sequence[Any] | Mapping[str, Any]
 
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-_RECORDS_FOR_COLUMNS = 100
-_encode_json = json.JSONEncoder(ensure_ascii=False, default=str, separators=(",", ":")).encode
+class Rows(NamedTuple):
+    """The rows of one block, by column. A column that is None is empty, and an id that is None was not given."""
 
+    block: Block
+    numbers: range
+    ids: list[str | None]
+    problems: list[str | None]
+    # One column, or the two of a pair.
+    texts: list[list[str]]
+    extras: list[str] | None = None
+    groups: list[str] | None = None
+    times: list[float] | None = None
+    # All that is compared, where that is more than the text.
+    records: list[str | None] | None = None
+    keep_values: list[str | None] | None = None
 
-def storable(text: str) -> str:
-    """PostgreSQL rejects NUL and both databases reject lone surrogates, so these become U+FFFD."""
-    return text if text.isprintable() else _UNSTORABLE.sub("\ufffd", text)
-
-
-def _as_text(value: Any) -> str | None:
-    """None for a cell that cannot be a text. A missing cell is blank."""
-    if isinstance(value, str):
-        return value
-    if value is None or (isinstance(value, float) and value != value):
-        return ""
-    return None if isinstance(value, Mapping | bytes) or hasattr(value, "__len__") else str(value)
+    @property
+    def compared(self) -> list[list[str]]:
+        if self.records is None:
+            return self.texts
+        return [[record or text for record, text in zip(self.records, self.texts[0], strict=True)]]
 
 
 class RowReader:
-    """Yields (row number, id, problem, *texts), and for a corpus also the other columns, group and time."""
-
-    def __init__(
-        self, records: Iterable[Record], options: JobOptions, count: int, id_prefix: str = "", lenient: bool = False
-    ) -> None:
-        """With `lenient`, for a second file, a named text or id column that it lacks is chosen as usual."""
-        self._count, self._id_prefix, self.gave_ids = count, id_prefix, False
-        remaining = iter(records)
-        first = list(islice(remaining, _RECORDS_FOR_COLUMNS))
-        self._records = chain(first, remaining)
-        self._plain_names = ["text"] if count == 1 else ["text_a", "text_b"]
-        self.columns = dict.fromkeys(
-            str(name) for row, record in enumerate(first, 1) for name in self._cells(row, record)
-        )
-        names = list(self.columns or self._plain_names)
-        dedup = options if isinstance(options, DedupOptions) and first else None
-        self._carries = dedup is not None
-        self._group = columns.named(dedup.group_by, names) if dedup and dedup.group_by else None
-        self._time = columns.named(dedup.time_column, names) if dedup and dedup.time_column else None
-        wanted = options.text_columns if first and count == options.texts_per_row else []
-        wanted_id = options.id_column if first else None
-        if lenient:
-            wanted = [name for name in wanted if columns.find(name, names)]
-            wanted_id = wanted_id and columns.find(wanted_id, names)
-        self.id_column = columns.id_column(wanted_id, names)
-        self.text_columns = columns.text_columns(wanted, count, names, [self.id_column, self._group, self._time])
+    def __init__(self, blocks: Iterable[Block], options: JobOptions, count: int, second: bool = False) -> None:
+        sample = Sample(blocks)
+        self._blocks, self._count, self._dedup = sample.blocks, count, isinstance(options, DedupOptions)
+        self.choice = Choice(sample, options, count, second)
+        self.notes: dict[str, None] = {}
+        self.not_compared, self._has_text, self._first_problem = 0, False, ""
+        self._filled: set[str] = set()
+        self._has_records = False
 
     @property
     def layout(self) -> dict[str, Any]:
-        names = [storable(name) for name in self.columns or self._plain_names]
+        """Complete once all rows are read."""
+        choice = self.choice
         return {
-            "columns": names,
-            "id": self.id_column and storable(self.id_column),
-            "texts": list(map(storable, self.text_columns)),
+            "columns": list(choice.names or choice.texts),
+            "id": choice.id,
+            "texts": [n for n in choice.texts if n == choice.texts[0] or n in self._filled or self._count == 2],
+            "records": self._has_records,
+            "uncompared": [name for name in choice.free if name not in choice.texts],
         }
 
-    def _cells(self, row: int, record: Any) -> Mapping[Any, Any]:
-        if isinstance(record, Mapping):
-            return record
-        if not isinstance(record, tuple | list):
-            record = (record,)
-        elif hasattr(record, "_asdict") and any(map(columns.is_usual_name, record._fields)):  # type: ignore[union-attr]
-            return record._asdict()  # type: ignore[no-any-return]
-        if len(record) not in (self._count, self._count + 1):
-            expected = ", ".join(self._plain_names)
-            raise InputError(f"row {row} has {len(record)} values; expected ({expected}) or (id, {expected})")
-        return dict(zip(["id", *self._plain_names][-len(record) :], record, strict=True))
+    def texts(self) -> Iterator[str]:
+        return (text for rows in self for text in rows.texts[0])
 
-    def __iter__(self) -> Iterator[tuple[Any, ...]]:
-        own = {self.id_column, *self.text_columns}
-        for row, record in enumerate(self._records, 1):
-            cells = record if type(record) is dict else self._cells(row, record)
-            problem, texts = None, []
-            for name in self.text_columns:
-                text = cells.get(name)
-                if type(text) is not str and (text := _as_text(text)) is None:
-                    text, problem = _encode_json(cells[name]), f"{storable(name)} is not a text"
-                if len(text) > limits.TEXT_CHARACTERS:
-                    raise InputError(
-                        f"row {row}: a text has {len(text):,} characters; the limit is {limits.TEXT_CHARACTERS:,}"
-                    )
-                texts.append(storable(text))
-            row_id = self._id(row, cells.get(self.id_column or "id"))
-            if self._count == 2:
-                yield (row, row_id, problem, *texts)
-            elif self._carries and not (cells.keys() <= own and not self._group and not self._time):
-                yield (row, row_id, problem, texts[0], *self._details(row, cells, own))
-            else:
-                yield (row, row_id, problem, texts[0], None, None, None)
-
-    def _id(self, row: int, cell: Any) -> str:
-        given = cell if type(cell) is str else _as_text(cell)
-        if given is None or len(given) > limits.ID_CHARACTERS:
-            raise InputError(f"row {row}: an id must be a text or number of at most {limits.ID_CHARACTERS} characters")
-        if not given or given.isspace():
-            return f"{self._id_prefix}{row}"
-        self.gave_ids = True
-        return storable(given)
-
-    def _details(
-        self, row: int, cells: Mapping[Any, Any], own: set[str | None]
-    ) -> tuple[str, str | None, float | None]:
-        others = {str(name): value for name, value in cells.items() if name not in own}
-        if not others.keys() <= self.columns.keys():
-            self.columns.update(dict.fromkeys(others))
-        extra = storable(_encode_json(others))
-        if len(extra) > limits.OTHER_COLUMNS_BYTES:
+    def __iter__(self) -> Iterator[Rows]:
+        row, file = 1, None
+        for block in self._blocks:
+            self.notes.update(dict.fromkeys(block.origin.notes))
+            self.choice.admit(block.names)
+            if len(block) and block.origin.file != file:
+                file = block.origin.file
+                self._check_file(block)
+            yield self._rows(block, range(row, row + len(block)))
+            row += len(block)
+        if self._first_problem and not self._has_text:
             raise InputError(
-                f"row {row}: its other columns exceed the limit of {limits.OTHER_COLUMNS_BYTES:,} characters"
+                f"there are no texts to compare: {self._first_problem}. "
+                f"Give texts, or choose their column with {option('text_columns')}"
             )
-        group = storable((_as_text(cells.get(self._group)) or "").strip()) if self._group else None
-        try:
-            return extra, group, seconds_since_epoch(cells.get(self._time)) if self._time else None
-        except (ValueError, OverflowError):
-            raise InputError(
-                f"row {row}: {str(cells.get(self._time) or '')[:40]!r} in {self._time!r} is no time, "
-                "or an ambiguous one; write the year first, as in 2024-03-31 08:00"
-            ) from None
+
+    def _check_file(self, block: Block) -> None:
+        choice, origin = self.choice, block.origin
+        header = [name.strip() for name in origin.header]
+        for name in filter(None, [*choice.texts, choice.id, choice.group, choice.time, choice.keep_by]):
+            if header.count(name) > 1:
+                raise InputError(f"{origin.file} has two columns named {name[:40]!r}; rename one")
+        for names in [choice.texts] if self._count == 1 else [[name] for name in choice.texts]:
+            if not any(columns.find(name, block.names) for name in names):
+                raise InputError(
+                    f"{origin.file} has no column {names[0][:40]!r}; its columns are {columns.listing(block.names)}"
+                )
+
+    def _rows(self, block: Block, numbers: range) -> Rows:
+        def own(name: str) -> str:
+            """Files of one corpus may spell a name differently."""
+            return columns.find(name, block.names) or name
+
+        choice = self.choice
+        problems: list[str | None] = [None] * len(block)
+        ids = _ids(block.column(own(choice.id)), numbers) if choice.id else problems.copy()
+        if self._count == 2:
+            texts = [self._texts(name, block.column(own(name)), problems) for name in choice.texts]
+            rows = Rows(block, numbers, ids, problems, texts)
+        else:
+            main, whole = self._records({name: block.column(own(name)) for name in choice.labels}, problems)
+            rows = Rows(block, numbers, ids, problems, [main], records=whole if self._dedup else None)
+        self._count_and_check(rows)
+        if not self._dedup:
+            return rows
+        groups, times, values = (
+            list(zip(numbers, block.column(own(name)), strict=True)) if name else []
+            for name in (choice.group, choice.time, choice.keep_by)
+        )
+        return rows._replace(
+            extras=_extras(block, {own(choice.texts[0]), choice.id and own(choice.id)}, numbers),
+            groups=[storable(as_key(cell)) for _, cell in groups] or None,
+            times=[_time(cell, row, str(choice.time)) for row, cell in times] or None,
+            keep_values=[_keep_value(cell, row) for row, cell in values] or None,
+        )
+
+    def _texts(self, name: str, cells: list[Any], problems: list[str | None]) -> list[str]:
+        if not set(map(type, cells)) <= {str}:
+            for at, cell in enumerate(cells):
+                if (text := as_text(cell)) is None:
+                    text, problems[at] = json_of(cell).decode(), f"{storable(name)} is not a text"
+                cells[at] = text
+        return list(map(storable, cells))
+
+    def _records(
+        self, cells: dict[str, list[Any]], problems: list[str | None]
+    ) -> tuple[list[str], list[str | None] | None]:
+        """The main texts, and the records that are more than those."""
+        name, labels = self.choice.texts[0], self.choice.parts
+        main, lone = cells[name], len(cells) == 1
+        if lone and labels != [CHAT] and set(map(type, main)) <= {str, type(None)}:
+            return self._texts(name, main, problems), None
+        labels = [CHAT] if lone else labels  # A lone column may hold chats, whatever its name.
+        self._filled.update(n for n in cells.keys() - self._filled if not all(map(is_blank, cells[n])))
+        # A record with nothing but its leading part is a plain text, as it is in a file without the other columns.
+        leading = next((part for part in columns.COMPANIONS if part in labels), labels[0])
+        whole: list[str | None] = [None] * len(main)
+        for at, row in enumerate(zip(*cells.values(), strict=True)):
+            fields = [field for label, cell in zip(labels, row, strict=True) for field in fields_in(label, cell)]
+            alone = len(fields) == 1 and fields[0].label == leading
+            if alone and lone:  # A text, or a cell that is none.
+                continue
+            record = fields[0].value if alone and not fields[0].exact else records.packed(fields)
+            if lone or as_text(main[at]) is None:
+                main[at] = records.shown(record)
+            if record and record != main[at]:
+                whole[at] = storable(record)
+        self._has_records |= any(whole)
+        return self._texts(name, main, problems), whole
+
+    def _count_and_check(self, rows: Rows) -> None:
+        unusable = {at for at, problem in enumerate(rows.problems) if problem} if any(rows.problems) else set()
+        if unusable and not self._first_problem:
+            at = min(unusable)
+            self._first_problem = f"in row {rows.numbers[at]}, {rows.problems[at]}"
+        for texts in rows.compared:
+            if max(map(len, texts), default=0) > limits.TEXT_CHARACTERS:
+                row, text = next(p for p in zip(rows.numbers, texts, strict=True) if len(p[1]) > limits.TEXT_CHARACTERS)
+                raise InputError(
+                    f"row {row}: a text has {len(text):,} characters; the limit is {limits.TEXT_CHARACTERS:,}"
+                )
+            if not all(texts) or any(map(str.isspace, texts)):
+                unusable.update(at for at, text in enumerate(texts) if not text or text.isspace())
+        self.not_compared += len(unusable)
+        self._has_text |= len(unusable) < len(rows.numbers)
+
+
+def _ids(cells: list[Any], numbers: range) -> list[str | None]:
+    kinds = set(map(type, cells))
+    ids: list[Any] = cells if kinds == {str} else list(map(str if kinds == {int} else as_text, cells))
+    if None in ids or max(map(len, ids), default=0) > limits.ID_CHARACTERS:
+        row = next(
+            row for row, text in zip(numbers, ids, strict=True) if text is None or len(text) > limits.ID_CHARACTERS
+        )
+        raise InputError(f"row {row}: an id must be a text or number of at most {limits.ID_CHARACTERS} characters")
+    return ids if kinds == {int} else [storable(text) if text and not text.isspace() else None for text in ids]
+
+
+def _extras(block: Block, own: set[str | None], numbers: range) -> list[str] | None:
+    others = [name for name in block.names if name not in own]
+    if not others:
+        return None
+    extras = [json_of(cells).decode() for cells in block.some_of(others)]
+    if max(map(len, extras), default=0) > limits.OTHER_COLUMNS_BYTES:
+        row = numbers[extras.index(max(extras, key=len))]
+        raise InputError(f"row {row}: its other columns exceed the limit of {limits.OTHER_COLUMNS_BYTES:,} characters")
+    return extras
+
+
+def _time(cell: Any, row: int, name: str) -> float:
+    try:
+        return seconds_since_epoch(cell)
+    except (ValueError, OverflowError):
+        raise InputError(
+            f"row {row}: {str(cell or '')[:40]!r} in {name!r} is no time, or an ambiguous one; "
+            "write the year first, as in 2024-03-31 08:00"
+        ) from None
+
+
+def _keep_value(cell: Any, row: int) -> str | None:
+    """As digits, since a double cannot tell long serial numbers apart."""
+    text = as_key(cell).lower()
+    try:
+        number = Decimal({"true": "1", "false": "0", "": "nan"}.get(text, text))
+        return None if number.is_nan() else str(number)
+    except InvalidOperation:
+        pass
+    try:
+        return repr(seconds_since_epoch(cell))
+    except (ValueError, OverflowError):
+        raise InputError(
+            f"row {row}: {option('keep_by')} needs numbers or times, and {as_key(cell)[:40]!r} is neither"
+        ) from None

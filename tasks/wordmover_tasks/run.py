@@ -67,7 +67,7 @@ class ShardRunner:
             raise
         except WordmoverError as error:
             log.warning("%s failed its job", where)
-            shards.fail(self.database, lease, str(error))
+            shards.fail(self.database, lease, error.stored)
         except Exception as error:
             # The message of an unforeseen error could quote a text, so only its type and place are logged.
             log.error(

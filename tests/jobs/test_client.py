@@ -1,9 +1,9 @@
 import subprocess
 import sys
 from collections import namedtuple
+from pathlib import Path
 
-import pandas
-import polars
+import numpy
 import pytest
 
 from tests.rig import samples
@@ -58,7 +58,7 @@ def test_a_lone_pair_gets_general_idf_or_the_remedy(client):
         lambda **options: client.score(PAIRS[:1], **options),
         lambda **options: client.compare(*PAIRS[0], **options),
     ):
-        with pytest.raises(InputError, match="--reference"):
+        with pytest.raises(InputError, match="as reference"):
             ask(metrics="mean_seuclidean")
 
 
@@ -107,12 +107,7 @@ def test_results_are_filtered_and_paged(site):
     assert list(job.results(id=250)) == [rows[249]]
 
 
-def test_frames_go_in_and_come_out(client):
-    columns = {"ID": ["007", "8", "9"], "Title": ["早安", None, "早安"], "n": [1, 2, 3]}
-    for frame in (pandas.DataFrame(columns), pandas.DataFrame(columns).set_index("ID"), polars.DataFrame(columns)):
-        job = client.dedup(frame)
-        assert job.to_polars()["duplicate_of"].to_list() == [None, None, "007"]
-        assert job.to_pandas(only="kept").to_dict("list") == {"ID": ["007", "8"], "Title": ["早安", ""], "n": [1, 2]}
+def test_a_named_tuple_is_a_record(client):
     assert next(client.dedup([namedtuple("Row", "text id")("早安", "x")]).results())["id"] == "x"
 
 
@@ -142,6 +137,11 @@ def test_odd_characters_behave_alike_on_both_databases(embedded, queued):
         (lambda c: c.dedup([("x", "a"), ("y", "b"), ("x", "c")]), "rows 1 and 3 have the same id 'x'"),
         (lambda c: c.score([*PAIRS * 5, ("only one",)]), "row 201 has 1 values"),
         (lambda c: c.dedup(["a", "b" * (limits.TEXT_CHARACTERS + 1)]), "row 2: .* limit is 1,000,000"),
+        (lambda c: c.dedup(["a"], text_column="a"), r"text_column: unknown option \(did you mean text_columns\?"),
+        (lambda c: c.dedup([b"a", b"b"]), "no texts to compare"),
+        (lambda c: c.dedup(numpy.zeros((3, 4))), "no texts to compare"),
+        (lambda c: c.dedup([str(Path(__file__).parents[2] / "examples" / "news.csv")]), "give each as a pathlib.Path"),
+        (lambda c: c.dedup([{"text": "a", "n": "high"}], keep_by="n"), "keep_by needs numbers or times"),
         (lambda c: c.matrix(["a"] * 1001), "use search or dedup"),
         (lambda c: c.search(["a"], []), "has no rows"),
     ],
@@ -185,6 +185,7 @@ def test_a_failed_job_states_its_cause(site):
 
 def test_an_empty_input_succeeds_at_once(client):
     assert list(client.dedup([]).results()) == list(client.score([]).results()) == []
+    assert client.dedup([]).status().notes == ["The input is empty."]
 
 
 def test_deleting_and_pruning_leave_nothing_of_a_job(site):

@@ -45,7 +45,7 @@ def test_a_row_says_what_was_kept_for_it_and_why(site):
         "duplicates": None,
     }
     assert list(job.results()) == [rows[0] | kept, rows[1] | dropped | {"lang": None, "input_keep": 5}]
-    assert list(job.results(only="kept")) == [rows[0] | {"keep": None}]
+    assert list(job.results(only="kept")) == rows[:1]
     assert job.status().summary.items() >= {"rows": 2, "kept": 1, "identical": 0, "near": 1, "spared": {}}.items()
 
 

@@ -14,6 +14,7 @@ from alembic.script import ScriptDirectory
 from tests.rig import samples
 from tests.rig.servers import until
 from tests.rig.site import Site
+from wordmover import InputError
 from wordmover_db.database import Database
 from wordmover_db.migrate import MIGRATIONS, REVISIONS, VERSION_TABLE
 from wordmover_db.schema import Base
@@ -107,10 +108,17 @@ def test_dedup_jobs_and_collections_from_before_relations_are_whole_and_go_on(fr
         assert [row["duplicate_of"] for row in client.job(job_id).results()] == [None, None, "1"]
     again = client.dedup(stored["input"], idempotency_key="plain", **options)
     assert again.id in stored["jobs"]
+    assert again.cleaned() == [
+        given for given, row in zip(stored["input"], again.results(), strict=True) if row["keep"]
+    ]
+    with pytest.raises(InputError, match="other rows"):
+        client.dedup(stored["input"][::-1], idempotency_key="plain", **options)
     assert [row["relation"] for row in again.recut(0.5).results()][:3] == [None, "same", "identical"]
 
     texts = ["please reset my password", "Library opens new wing", "dose is 105 cells", "👍"]
-    batch = [{"text": text, "desk": "x"} for text in texts] + [{"text": "Reset my password", "desk": "y"}]
+    batch = [{"text": text, "desk": "x", "title": "Not stored before"} for text in texts] + [
+        {"text": "Reset my password", "desk": "y"}
+    ]
     job = client.dedup(batch, collection="faq", group_by="desk", **options)
     assert [row["duplicate_of"] for row in job.results()] == ["a", "e", None, "g", "d"]
     assert next(client.collection("faq").rows())["duplicates"] == 3

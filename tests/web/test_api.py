@@ -40,6 +40,28 @@ def test_an_upload_is_read_as_a_file_is(http):
     assert http.get(f"{job}/export", params={"only": "dropped"}).json() == {"编号": "8", "标题": "图书馆周末开放"}
 
 
+def test_several_uploads_are_one_corpus_and_come_back_as_they_were(http):
+    shards = {"a.jsonl": b'{"text": "one", "n": 1.50}\n', "b.jsonl": b'{"n":null,"text":"two"}\n{"text": "one"}\n'}
+    job = finished(http, http.post("/v1/uploads", files=[("file", shard) for shard in shards.items()]))
+    assert [row["file"] for row in http.get(f"{job}/results").json()["rows"]] == ["a.jsonl", "b.jsonl", "b.jsonl"]
+    assert http.get(f"{job}/export?only=kept").content == shards["a.jsonl"] + b'{"n":null,"text":"two"}\n'
+    assert http.get(f"{job}/export?only=dropped&file=b.jsonl").content == b'{"text": "one"}\n'
+    assert http.get(f"{job}/export?only=dropped&file=c.jsonl").status_code == 422
+
+
+def test_an_error_names_fields_and_no_flags(http):
+    problems = [
+        http.post("/v1/dedup", json={"rows": [{"a": "x", "b": "y"}]}),
+        http.post("/v1/dedup", json={"rows": [], "options": {"text_column": "a"}}),
+        http.post("/v1/uploads", files={"file": ("a.txt", "图书馆".encode() + b"\xff")}),
+        http.post("/v1/uploads", files={"file": ("a.txt", b"a")}, data={"options": '{"window": "3d"}'}),
+    ]
+    fields = ["rows", "options.text_column", "file", "options"]
+    assert [problem.json()["field"] for problem in problems] == fields
+    remedies = ["Choose with options.text_columns", "mean text_columns?", "with encoding,", "need options.time_column"]
+    assert [remedy for remedy, problem in zip(remedies, problems, strict=True) if remedy not in problem.text] == []
+
+
 def test_relations_close_calls_and_a_recut_to_stories(http):
     texts = ["Quake hits coast", "Quake hits coast, 12 hurt"]
     job = finished(http, http.post("/v1/dedup", json={"rows": texts}))

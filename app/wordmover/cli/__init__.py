@@ -7,8 +7,9 @@ import sys
 import click
 
 from wordmover.cli import manage, models, pairs, service, submit
+from wordmover.cli.flags import flag_for
 from wordmover.cli.terminal import printable
-from wordmover_engine.errors import InputError, WordmoverError
+from wordmover_engine.errors import InputError, WordmoverError, spelled
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -36,6 +37,7 @@ def main() -> None:
         click.echo(error.format_message())
     except (WordmoverError, click.ClickException, OSError) as error:
         message = error.format_message() if isinstance(error, click.ClickException) else str(error)
+        message = spelled(error.template, flag_for) if isinstance(error, WordmoverError) else message
         click.echo(f"Error: {printable(message)}", err=True)
         sys.exit(2 if isinstance(error, InputError | click.UsageError) else 1)
     except click.Abort:

@@ -1,7 +1,7 @@
 """Waiting for a job in a terminal, and handing over its results."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from wordmover.cli.terminal import echo_table, note, shown
-from wordmover.files.writing import Pages, check_target, encode, format_for, path_digest, write_file
+from wordmover.files.targets import NO_FOLDER, check_target, format_for, names_a_folder, path_digest
+from wordmover.files.writing import Table, encode, write_file
 from wordmover_engine.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,14 +27,20 @@ def open_client(detached: bool = False) -> "Client":
     return click.get_current_context().with_resource(Client(detached=detached))
 
 
-def check_output(output: Path | None, detach: bool, inputs: Iterable[str | None], only: str | None = None) -> None:
-    """Before any work is done."""
-    if detach and (output or only):
+def check_output(
+    output: str | None, detach: bool, inputs: Iterable[str | None], filters: Mapping[str, Any], cleans: bool
+) -> None:
+    """Before any work is done. Only a job that `cleans` its input can write to a folder."""
+    if detach and (output or any(filters.values())):
         raise InputError("--detach writes no results; get them later with `wordmover results JOB`")
-    if output:
-        if format_for(output) == "txt" and only in (None, "spared"):
-            raise InputError("a .txt holds texts alone, so it needs dedup --only kept; or choose another format")
-        check_target(output, [path_digest(path) for path in inputs if path])
+    if not output:
+        return
+    folder, only = names_a_folder(output), filters.get("only")
+    if folder and (not cleans or only == "spared" or "-" in inputs):
+        raise InputError(NO_FOLDER)
+    if not folder and format_for(Path(output)) == "txt" and only in (None, "spared"):
+        raise InputError("a .txt holds texts alone, so it needs dedup --only kept; or choose another format")
+    check_target(Path(output), [path_digest(path) for path in inputs if path], folder)
 
 
 def wait(job: "Job", timeout: float | None = None) -> None:
@@ -61,27 +68,39 @@ def wait(job: "Job", timeout: float | None = None) -> None:
             raise
 
 
-def finish(job: "Job", detach: bool, output: Path | None, style: str | None, only: str | None = None) -> None:
+def finish(job: "Job", detach: bool, output: str | None, style: str | None, filters: Mapping[str, Any]) -> None:
     status = job.status()
+    for remark in status.notes:
+        note(remark)
     usual = status.text_columns in (["text"], ["text_a", "text_b"]) and status.id_column in ("id", None)
     if status.rows and not usual:
         ids = repr(status.id_column) if status.id_column else "row numbers"
-        note(f"Texts from {' and '.join(map(repr, status.text_columns))}; ids from {ids}.")
+        *others, last = map(repr, status.text_columns)
+        note(f"Texts from {', '.join(others) + ' and ' * bool(others)}{last}; ids from {ids}.")
     if not job.announced:
         note("Redis cannot be reached. The job is stored, and will start when Redis is back.")
     if detach:
         click.echo(job.id)
         return
     wait(job)
-    deliver(job, output, style, only=only)
+    deliver(job, output, style, **filters)
     note(summary_of(job.status()))
+
+
+def _rows(count: int) -> str:
+    return f"{count:,} row{'s' * (count != 1)}"
 
 
 def summary_of(status: "JobStatus") -> str:
     summary, sentences = status.summary, []
     counts = {"kept": "kept", "identical": "identical", "near": "near duplicates", "already_stored": "already stored"}
     parts = [f"{summary[name]:,} {words}" for name, words in counts.items() if name in summary]
-    sentences.append(", ".join([f"Job {status.id}: {status.rows:,} rows", *parts]))
+    sentences.append(", ".join([f"Job {status.id}: {_rows(status.rows)}", *parts]))
+    if skipped := summary.get("not_compared"):
+        sentences.append(f"{_rows(skipped)} had no text to compare")
+    if differing := summary.get("differ_elsewhere"):
+        names = ", ".join(f"{name!r} {count:,}" for name, count in summary["differing_columns"].items())
+        sentences.append(f"Of the dropped, {_rows(differing)} differed in a column that was not compared ({names})")
     if spared := summary.get("spared"):
         reasons = ", ".join(f"{count:,} {kind}" for kind, count in spared.items())
         sentences.append(f"Spared {sum(spared.values()):,} near pairs: {reasons}")
@@ -92,29 +111,29 @@ def summary_of(status: "JobStatus") -> str:
     return ". ".join(sentences) + "."
 
 
-def deliver(job: "Job", output: Path | None, style: str | None, **filters: Any) -> None:
-    columns = job.columns(**filters)
-    unfiltered = all(value is None for value in filters.values())
-    if output:
-        job.export(output, **filters)
-    elif _style(style) == "table" and unfiltered and job.status().kind == "dedup":
-        _echo_clusters(job)
-    else:
-        write_rows(columns, job.pages(**filters), None, style)
+def deliver(job: "Job", output: str | None, style: str | None, **filters: Any) -> None:
+    with job.output(**filters) as results:
+        unfiltered = all(value is None or value is False for value in filters.values())
+        if output:
+            job.export(output, **filters)
+        elif _style(style) == "table" and unfiltered and results.job.kind == "dedup":
+            _echo_clusters(job)
+        else:
+            write_rows(results.table(), None, style)
 
 
 def _style(style: str | None) -> Any:
     return style or ("table" if sys.stdout.isatty() else "jsonl")
 
 
-def write_rows(columns: Sequence[str], pages: Pages, output: Path | None, style: str | None) -> None:
+def write_rows(table: Table, output: str | None, style: str | None) -> None:
     if output:
-        write_file(output, columns, pages)
+        write_file(Path(output), table)
     elif _style(style) == "table":
-        for number, rows in enumerate(pages):
-            echo_table(None if number else columns, (row.values() for row in rows))
+        for number, block in enumerate(table.blocks):
+            echo_table(None if number else table.columns, zip(*map(block.column, table.columns), strict=True))
     else:
-        sys.stdout.buffer.writelines(encode(_style(style), columns, pages, for_excel=False))
+        sys.stdout.buffer.writelines(encode(_style(style), table, for_excel=False))
         sys.stdout.buffer.flush()
 
 

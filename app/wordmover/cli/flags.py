@@ -9,12 +9,14 @@ import click
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from wordmover.files.reading import FORMATS, DataFile
+from wordmover.files.formats import FORMATS
+from wordmover.files.reading import DataFile
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 OUTPUT_PATH = click.Path(path_type=Path)
 _WORD_FILES = {"stopwords": "none|default|FILE", "user_dict": "FILE"}
+_REPEATED = {"text_columns": "text_column", "metrics": "metric"}
 _PLOT_ENDINGS = (".png", ".svg", ".pdf")
 
 
@@ -22,6 +24,11 @@ def _bare(annotation: Any) -> Any:
     if get_origin(annotation) in (Union, UnionType):
         return _bare(next(member for member in get_args(annotation) if member is not NoneType))
     return _bare(get_args(annotation)[0]) if get_origin(annotation) is Annotated else annotation
+
+
+def flag_for(name: str) -> str:
+    """How an option is typed on the command line. One that is a list is given once for each of its items."""
+    return f"-{name}" if len(name) == 1 else f"--{_REPEATED.get(name, name).replace('_', '-')}"
 
 
 def _flag(name: str, field: FieldInfo) -> Callable[[Command], Command]:
@@ -34,11 +41,11 @@ def _flag(name: str, field: FieldInfo) -> Callable[[Command], Command]:
     if kind is bool:
         return click.option(f"--{flag}/--no-{flag}" if field.default else f"--{flag}", name, is_flag=True, **details)
     if get_origin(kind) is list:
-        return click.option(f"--{flag.removesuffix('s')}", name, multiple=True, **details)
+        return click.option(flag_for(name), name, multiple=True, **details)
     if get_origin(kind) is tuple:
         return click.option(f"--{flag}", type=float, nargs=len(get_args(kind)), **details)
     choice = click.Choice(get_args(kind)) if get_origin(kind) is Literal else kind
-    return click.option(f"-{flag}" if len(flag) == 1 else f"--{flag}", name, type=choice, **details)
+    return click.option(flag_for(name), name, type=choice, **details)
 
 
 def _all(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -85,7 +92,10 @@ def input_file(path: str, flags: dict[str, Any]) -> DataFile:
 def output_flags(command: Command) -> Command:
     return _all(
         click.option(
-            "-o", "--output", type=OUTPUT_PATH, help="Write to this file: jsonl, json, csv, tsv, xlsx or parquet."
+            "-o",
+            "--output",
+            type=click.Path(),
+            help="Write to this file: jsonl, json, csv, tsv, xlsx or parquet. A folder gets each input file, cleaned.",
         ),
         click.option(
             "--print",
@@ -105,6 +115,12 @@ def job_flags(command: Command) -> Command:
 def only_flag(command: Command) -> Command:
     described = "Write just the kept or dropped rows, with the input's own columns; or the pairs that were spared."
     return click.option("--only", type=click.Choice(["kept", "dropped", "spared"]), help=described)(command)
+
+
+def with_input_flag(command: Command) -> Command:
+    return click.option("--with-input", is_flag=True, help="Add the texts and the input's other columns to each row.")(
+        command
+    )
 
 
 def reference_flag(command: Command) -> Command:

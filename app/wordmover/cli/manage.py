@@ -1,12 +1,11 @@
 """The commands for stored jobs, results and collections."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from wordmover.cli import delivery
-from wordmover.cli.flags import only_flag, output_flags
+from wordmover.cli.flags import only_flag, output_flags, with_input_flag
 from wordmover.cli.pairs import json_flag
 from wordmover.cli.terminal import echo_json, echo_table, note, printable
 
@@ -99,9 +98,11 @@ def prune(older_than: str) -> None:
 @click.option("--min", type=float, help="Only rows with at least this score or distance.")
 @click.option("--max", type=float, help="Only rows with at most this score or distance.")
 @click.option("--cluster", type=click.IntRange(-(2**31), 2**31 - 1), metavar="N", help="Only this cluster.")
+@click.option("--file", metavar="NAME", help="Only the rows of this input file.")
 @only_flag
+@with_input_flag
 @output_flags
-def results(job: str, output: Path | None, style: str | None, **filters: Any) -> None:
+def results(job: str, output: str | None, style: str | None, **filters: Any) -> None:
     """The stored results of a finished job."""
     delivery.deliver(delivery.open_client().job(job), output, style, **filters)
 
@@ -120,11 +121,9 @@ def list_collections() -> None:
 @collections.command()
 @click.argument("name")
 @output_flags
-def export(name: str, output: Path | None, style: str | None) -> None:
+def export(name: str, output: str | None, style: str | None) -> None:
     """Every row of a collection, with its cluster."""
-    from wordmover_db.results import DEDUP_FIELDS
-
-    delivery.write_rows(DEDUP_FIELDS, delivery.open_client().collection(name).pages(), output, style)
+    delivery.write_rows(delivery.open_client().collection(name).table(), output, style)
 
 
 @collections.command("delete")

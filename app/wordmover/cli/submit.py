@@ -1,5 +1,7 @@
 """The commands that submit jobs."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -15,6 +17,7 @@ from wordmover.cli.flags import (
     only_flag,
     plot_flag,
     reference_flag,
+    with_input_flag,
 )
 from wordmover.sources import options_from
 from wordmover_engine.dedup.rule import Match
@@ -27,38 +30,40 @@ if TYPE_CHECKING:
 key_flag = click.option("--idempotency-key", metavar="KEY", help="Submitting the same key again returns the same job.")
 
 
-def _run(declared: type[JobOptions], path: str, reference: str | None, flags: dict[str, Any]) -> "Job":
+def _run(declared: type[JobOptions], paths: Sequence[str], reference: str | None, flags: dict[str, Any]) -> "Job":
     output, style, detach, key = (flags.pop(name) for name in ("output", "style", "detach", "idempotency_key"))
-    only, source = flags.pop("only", None), input_file(path, flags)
+    filters: dict[str, Any] = {name: flags.pop(name) for name in ("only", "with_input") if name in flags}
+    first = input_file(paths[0], flags)
     options = options_from(declared, given(flags))
-    delivery.check_output(output, detach, [path, reference], only)
-    job = delivery.open_client(detach).submit(options, source, reference, key)
-    delivery.finish(job, detach, output, style, only)
+    delivery.check_output(output, detach, [*paths, reference], filters, cleans=declared is DedupOptions)
+    job = delivery.open_client(detach).submit(options, [replace(first, path=path) for path in paths], reference, key)
+    delivery.finish(job, detach, output, style, filters)
     return job
 
 
 @click.command()
 @click.argument("pairs")
 @flags_of(ScoreOptions)
+@with_input_flag
 @reference_flag
 @input_flags
 @job_flags
 @key_flag
 def score(pairs: str, reference: str | None, **flags: Any) -> None:
     """Score pairs: columns text_a, text_b and optionally id."""
-    _run(ScoreOptions, pairs, reference, flags)
+    _run(ScoreOptions, [pairs], reference, flags)
 
 
 @click.command()
-@click.argument("corpus")
+@click.argument("corpus", nargs=-1, required=True)
 @flags_of(DedupOptions)
 @click.option("--against", metavar="FILE", help="Report the rows that duplicate a row of this file, instead.")
 @only_flag
 @input_flags
 @job_flags
 @key_flag
-def dedup(corpus: str, against: str | None, **flags: Any) -> None:
-    """Find duplicates: column text and optionally id, or one text a line."""
+def dedup(corpus: tuple[str, ...], against: str | None, **flags: Any) -> None:
+    """Find the duplicates in a file. Several files, or a folder of them, are one corpus."""
     _run(DedupOptions, corpus, against, flags)
 
 
@@ -66,12 +71,13 @@ def dedup(corpus: str, against: str | None, **flags: Any) -> None:
 @click.argument("queries")
 @click.option("--corpus", metavar="FILE", required=True, help="The texts to search.")
 @flags_of(SearchOptions)
+@with_input_flag
 @input_flags
 @job_flags
 @key_flag
 def search(queries: str, corpus: str, **flags: Any) -> None:
     """Find the nearest texts of a corpus for each query."""
-    _run(SearchOptions, queries, corpus, flags)
+    _run(SearchOptions, [queries], corpus, flags)
 
 
 @click.command()
@@ -86,7 +92,7 @@ def matrix(corpus: str, reference: str | None, plot: Path | None, **flags: Any) 
     """Score all pairs of a small corpus."""
     if plot and flags["detach"]:
         raise InputError("--detach draws no picture; leave out one of the two")
-    job = _run(MatrixOptions, corpus, reference, flags)
+    job = _run(MatrixOptions, [corpus], reference, flags)
     if plot and (rows := list(job.results())):
         from wordmover.plots import heat_map
 
@@ -102,7 +108,7 @@ def matrix(corpus: str, reference: str | None, plot: Path | None, **flags: Any) 
 @key_flag
 def align(pairs: str, reference: str | None, **flags: Any) -> None:
     """Match the sentences or paragraphs of pairs of long texts."""
-    _run(AlignOptions, pairs, reference, flags)
+    _run(AlignOptions, [pairs], reference, flags)
 
 
 @click.command()
@@ -111,10 +117,10 @@ def align(pairs: str, reference: str | None, **flags: Any) -> None:
 @click.option("--match", type=click.Choice(get_args(Match)), help="Which rows are duplicates now.")
 @only_flag
 @job_flags
-def recut(job: str, only: str | None, output: Path | None, style: str | None, detach: bool, **changes: Any) -> None:
+def recut(job: str, only: str | None, output: str | None, style: str | None, detach: bool, **changes: Any) -> None:
     """Redo a stored dedup job at a stricter threshold, or with another --match."""
-    delivery.check_output(output, detach, [], only)
-    delivery.finish(delivery.open_client(detach).job(job).recut(**changes), detach, output, style, only)
+    delivery.check_output(output, detach, [], {"only": only}, cleans=True)
+    delivery.finish(delivery.open_client(detach).job(job).recut(**changes), detach, output, style, {"only": only})
 
 
 COMMANDS = (score, dedup, search, matrix, align, recut)

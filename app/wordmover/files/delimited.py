@@ -1,32 +1,83 @@
 """CSV and TSV: which separator a file uses, and whether its quotes are syntax or text."""
 
 import csv
+import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
-from itertools import islice
-from typing import IO, Literal
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice, tee, zip_longest
+from typing import IO, Any
 
-from wordmover.files.tables import ROWS_FOR_HEADER, header_position, known_names
+from wordmover.files import guard
+from wordmover.files.lines import Lines
+from wordmover.files.tables import ROWS_FOR_HEADER, header_at, header_position, known_names, too_late, width_of
 from wordmover_engine.errors import InputError
-from wordmover_tasks import limits
+from wordmover_tasks import columns, limits
+from wordmover_tasks.blocks import BLOCK_BYTES, BLOCK_ROWS, Block, Origin, Record
+from wordmover_tasks.columns import Expected
 
 Opener = Callable[[], AbstractContextManager[IO[str]]]
 
+SEPARATORS = {"csv": ",", "tsv": "\t"}
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 # A one-column file has no separator, and its texts may hold any.
 _NO_SEPARATOR = "\uffff"
-_FORMULA = r"[=+\-@\t\r]"
-_LOOKS_LIKE_FORMULA = re.compile(rf"'*{_FORMULA}(?!\d+(\.\d+)?$)")
+_MARKDOWN_FENCE = "```"
+_MAY_RUN = re.compile(r"[=(!#]")
+
+csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
 
 
-def escaped(text: str) -> str:
-    """An apostrophe keeps a spreadsheet from running the cell. Texts that had one get another."""
-    return f"'{text}" if _LOOKS_LIKE_FORMULA.match(text) else text
+class Delimited(Lines):
+    """An item is one row, which may span lines."""
+
+    form = "delimited"
+
+    @cached_property
+    def cells(self) -> list[list[str]]:
+        return list(csv.reader(self.items, **self.origin.dialect))
+
+    @cached_property
+    def _columns(self) -> dict[str, Sequence[str | None]]:
+        rows = self.cells
+        # Our own exports start with a BOM; other files keep their apostrophes.
+        if self.origin.has_bom and "'" in "".join(self.items):
+            rows = [list(map(guard.unescaped, row)) for row in rows]
+        return dict(zip(self.origin.columns, zip_longest(*rows), strict=False))
+
+    def column(self, name: str) -> list[Any]:
+        return list(self._columns.get(name) or [None] * len(self))
+
+    @cached_property
+    def records(self) -> list[Record]:
+        return list(self.some_of(self.origin.columns))
+
+    def written(self, ending: str = "\n") -> str:
+        """As they were, but for rows with a cell that a spreadsheet could run."""
+        dialect: dict[str, Any] = self.origin.dialect | {"strict": False}
+        if dialect["delimiter"] == _NO_SEPARATOR:  # A spreadsheet would split the text all the same.
+            dialect["delimiter"] = SEPARATORS[str(self.origin.format)]
+        rows = [self._disarmed(row, dialect) if _MAY_RUN.search(row) else row for row in self.items]
+        return Lines(rows).written(ending)
+
+    def _disarmed(self, row: str, dialect: dict[str, Any]) -> str:
+        if not any(map(guard.can_run, next(csv.reader([row], **dialect)))):
+            return row
+        cells, ending = (
+            map(guard.disarmed, next(csv.reader([row], **self.origin.dialect))),
+            row[len(row.rstrip("\r\n")) :],
+        )
+        if dialect["quoting"] == csv.QUOTE_NONE:
+            return str(dialect["delimiter"]).join(cells) + ending
+        return rows_as_text([cells], dialect["delimiter"]).removesuffix("\r\n") + ending
 
 
-def unescaped(text: str) -> str:
-    return text[1:] if text.startswith("'") and _LOOKS_LIKE_FORMULA.match(text) else text
+def rows_as_text(rows: Iterable[Iterable[Any]], separator: str) -> str:
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows(rows)
+    return text.getvalue()
 
 
 def _parsed(lines: list[str], separator: str) -> list[list[str]]:
@@ -36,15 +87,15 @@ def _parsed(lines: list[str], separator: str) -> list[list[str]]:
     return rows
 
 
-def layout(lines: list[str], wanted: Sequence[str], separators: str) -> tuple[str, int, list[str]]:
-    """The separator that makes the best header, with that header's position and names."""
+def layout(lines: list[str], expected: Expected, separators: str) -> tuple[str, int, list[list[str]]]:
+    """The separator that makes the best header, that header's position, and the rows."""
     found = []
-    for separator in separators:
-        rows = _parsed(lines, separator)
-        position = header_position(rows, wanted) or 0
-        found.append((separator, position, rows[position] if rows else []))
-    separator, position, header = max(found, key=lambda option: (known_names(option[2], wanted), len(option[2])))
-    return separator if len(header) > 1 else _NO_SEPARATOR, position, header
+    for separator in (*separators, _NO_SEPARATOR):
+        rows = _parsed(lines, separator) or [[]]
+        position = header_position(rows, expected) or 0
+        if len(rows[position]) > 1 or separator == _NO_SEPARATOR:
+            found.append((known_names(rows[position], expected), len(rows[position]), separator, position, rows))
+    return max(found, key=lambda option: option[:2])[2:]
 
 
 def _quotes_are_syntax(opened: Opener, separator: str, skipped: int, width: int) -> bool:
@@ -69,25 +120,65 @@ def _quotes_are_syntax(opened: Opener, separator: str, skipped: int, width: int)
     return False
 
 
-def rows(opened: Opener, wanted: Sequence[str], tabs_first: bool, has_bom: bool) -> Iterator[list[str]]:
-    csv.field_size_limit(limits.LINE_BYTES)
+def _described(opened: Opener, expected: Expected, origin: Origin) -> tuple[Origin, int]:
+    """With the file's dialect and header, and that header's position."""
+    tabs_first = origin.format == "tsv"
     with opened() as lines:
-        separator, position, header = layout(
-            list(islice(lines, ROWS_FOR_HEADER)), wanted, "\t,;|" if tabs_first else ",;\t|"
-        )
+        top = list(islice(lines, ROWS_FOR_HEADER))
+    separator, position, rows = layout(top, expected, "\t,;|" if tabs_first else ",;\t|")
+    header = header_at(rows, position, expected)
     tabbed = separator == "\t" or (tabs_first and separator == _NO_SEPARATOR)
     quoted = not tabbed or _quotes_are_syntax(opened, separator, position, len(header))
+    dialect = {
+        "delimiter": separator,
+        "quoting": csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        "skipinitialspace": separator in ",;" and len(header) > 1 and all(name[:1] == " " for name in header[1:]),
+        "strict": True,
+    }
+    return replace(origin, dialect=dialect), position
+
+
+def _rows(lines: IO[str], dialect: dict[str, Any]) -> Iterator[tuple[str, list[str]]]:
+    """Each row as it is written, and its cells."""
+    parsed, written = tee(lines)
+    reader, line = csv.reader(parsed, **dialect), 0
+    try:
+        for cells in reader:
+            spanned, line = reader.line_num - line, reader.line_num
+            yield next(written) if spanned == 1 else "".join(islice(written, spanned)), cells
+    except csv.Error as error:
+        raise InputError(
+            f"line {line + 1}: {error}. A text that starts with a quote must be in quotes, with its own doubled"
+        ) from None
+
+
+def blocks(opened: Opener, expected: Expected, origin: Origin) -> Iterator[Block]:
+    origin, position = _described(opened, expected, origin)
     with opened() as lines:
-        spaced = separator in ",;" and len(header) > 1 and all(name.startswith(" ") for name in header[1:])
-        quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-        reader = csv.reader(lines, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=spaced)
-        line = 0
-        try:
-            for row in reader:
-                line = reader.line_num
-                # Our own exports start with a BOM; other files keep their apostrophes.
-                yield list(map(unescaped, row)) if has_bom else row
-        except csv.Error as error:
-            raise InputError(
-                f"line {line + 1}: {error}. A text that starts with a quote must be in quotes, with its own doubled"
-            ) from None
+        rows = _rows(lines, origin.dialect)
+        head, header = next(islice(rows, position, None), ("", []))
+        if not width_of(header) and any(width_of(cells) for _, cells in rows):
+            raise too_late()
+        names = list(map(guard.unescaped, header)) if origin.has_bom else header
+        origin = replace(origin, head=head, header=names, columns=columns.distinct(names))
+        block, size = _begun(origin), 0
+        for number, (written, cells) in enumerate(rows, position + 2):
+            if len(cells) > len(header) and width_of(cells) > len(header):
+                raise InputError(
+                    f"row {number} of the file has {len(cells)} cells and the header {len(header)}; "
+                    "put quotes around a text that holds the separator"
+                )
+            if cells and (cells[0].strip() or width_of(cells)) and written.rstrip() != _MARKDOWN_FENCE:
+                if len(block.items) == BLOCK_ROWS or size > BLOCK_BYTES:
+                    yield block
+                    block, size = _begun(origin), 0
+                block.items.append(written)
+                block.cells.append(cells)
+                size += len(written)
+        yield block
+
+
+def _begun(origin: Origin) -> Delimited:
+    block = Delimited([], origin)
+    block.cells = []
+    return block

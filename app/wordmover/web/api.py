@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
@@ -12,11 +12,11 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Form, Header, Query, Request, Response, UploadFile
 from fastapi.responses import StreamingResponse
-from pydantic_core import to_json
 
 from wordmover import direct
 from wordmover.client import Client
-from wordmover.files.reading import DataFile, Format
+from wordmover.files.formats import Format
+from wordmover.files.reading import DataFile
 from wordmover.files.writing import encode
 from wordmover.job import Job
 from wordmover.job_status import JobStatus
@@ -26,6 +26,7 @@ from wordmover_db.results import Only
 from wordmover_db.spared import SparedPair
 from wordmover_engine.errors import InputError, JobError
 from wordmover_engine.reports import Comparison
+from wordmover_tasks.cells import json_of
 from wordmover_tasks.options import JOB_KINDS, parse
 
 router = APIRouter(prefix="/v1", responses=errors.DOCUMENTED)
@@ -69,6 +70,8 @@ class ResultFilters:
     max: Number = None
     cluster: Annotated[int | None, Query(gt=-(2**31), lt=2**31)] = None
     only: Only | None = None
+    file: Words = None
+    with_input: bool = False
 
 
 Filters = Annotated[ResultFilters, Depends()]
@@ -96,7 +99,7 @@ for _kind, _body in bodies.JOB_BODIES.items():
 def submit_file(
     client: TheClient,
     response: Response,
-    file: UploadFile,
+    file: list[UploadFile],
     reference: UploadFile | None = None,
     kind: Annotated[Literal["dedup", "score", "search", "matrix", "align"], Form()] = "dedup",
     options: Annotated[str, Form(description="The job's options, as a JSON object.")] = "{}",
@@ -106,11 +109,15 @@ def submit_file(
     idempotency_key: Key = None,
 ) -> JobStatus:
     try:
-        parsed = parse(JOB_KINDS[kind], json.loads(options))
+        given = json.loads(options)
     except (ValueError, RecursionError):
         raise InputError("options is not JSON", field="options") from None
     with TemporaryDirectory() as folder, errors.concerning("file"):
-        rows = DataFile(_saved(file, Path(folder) / "rows"), format, encoding, sheet, _name_of(file))
+        parsed = parse(JOB_KINDS[kind], given)
+        rows = [
+            DataFile(_saved(each, Path(folder) / str(number)), format, encoding, sheet, _name_of(each))
+            for number, each in enumerate(file)
+        ]
         others = DataFile(_saved(reference, Path(folder) / "other"), name=_name_of(reference)) if reference else None
         return _accepted(client.submit(parsed, rows, others, idempotency_key), response)
 
@@ -175,7 +182,7 @@ def recut_job(job: TheJob, body: bodies.RecutBody, response: Response) -> JobSta
 @router.get("/jobs/{job_id}/results", response_model=bodies.ResultPage)
 def results(job: TheJob, filters: Filters, after: Offset = 0, limit: Limit = 100) -> Response:
     page = job.page(after, limit, **vars(filters))
-    return Response(to_json(page._asdict(), inf_nan_mode="null"), media_type="application/json")
+    return Response(json_of(page._asdict()), media_type="application/json")
 
 
 @router.get(
@@ -185,12 +192,16 @@ def results(job: TheJob, filters: Filters, after: Offset = 0, limit: Limit = 100
 )
 def export(job: TheJob, filters: Filters, format: Format = "jsonl") -> StreamingResponse:
     """All results as one file, streamed."""
-    pages = job.pages(**vars(filters))
-    # The first page and chunk are made now, so that a refusal still gets its status.
-    chunks = encode(format, job.columns(**vars(filters)), chain([next(pages)], pages))
+    chunks = _exported(job, filters, format)
     name = f"{job.id.replace(':', '-')}-{filters.only or 'results'}.{format}"
     disposition = {"Content-Disposition": f'attachment; filename="{name}"'}
+    # The first chunk is made now, so that a refusal still gets its status.
     return StreamingResponse(chain([next(chunks, b"")], chunks), headers=disposition, media_type=_MEDIA_TYPES[format])
+
+
+def _exported(job: Job, filters: ResultFilters, file_format: Format) -> Iterator[bytes]:
+    with job.output(typed=file_format == "parquet", **vars(filters)) as output:
+        yield from encode(file_format, output.table())
 
 
 @router.get("/jobs/{job_id}/clusters")

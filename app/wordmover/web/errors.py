@@ -11,10 +11,12 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from wordmover_db.database import DatabaseUnavailable
-from wordmover_engine.errors import InputError, JobError, NotFound, WordmoverError
-from wordmover_tasks.rows import storable
+from wordmover_engine.errors import InputError, JobError, NotFound, WordmoverError, spelled
+from wordmover_tasks.cells import storable
+from wordmover_tasks.options import JOB_KINDS, CompareOptions, suggestion
 
 _STATUSES = {NotFound: 404, JobError: 409, DatabaseUnavailable: 503}
+_OPTIONS = set(CompareOptions.model_fields).union(*(declared.model_fields for declared in JOB_KINDS.values()))
 
 
 class Problem(BaseModel):
@@ -43,6 +45,10 @@ def error_response(
     return JSONResponse({"error": storable(error), "field": field and storable(field)}, status, headers)
 
 
+def _field_for(name: str) -> str:
+    return f"options.{name}" if name in _OPTIONS else name
+
+
 @contextmanager
 def concerning(field: str) -> Iterator[None]:
     """Bad input that names no field of its own is about this one."""
@@ -56,14 +62,17 @@ def concerning(field: str) -> Iterator[None]:
 def install(app: FastAPI) -> None:
     @app.exception_handler(WordmoverError)
     def ours(_request: Request, error: WordmoverError) -> JSONResponse:
-        return error_response(_STATUSES.get(type(error), 422), str(error), error.field)
+        return error_response(_STATUSES.get(type(error), 422), spelled(error.template, _field_for), error.field)
 
     @app.exception_handler(RequestValidationError)
     def invalid(_request: Request, error: RequestValidationError) -> JSONResponse:
         problem = error.errors()[0]
         place = [str(part)[:60] for part in problem["loc"] if "[" not in str(part)]
         field = ".".join(place[1:] if problem["type"] != "json_invalid" else ()) or place[0]
-        return error_response(422, f"{field}: {problem['msg'].removeprefix('Value error, ')}", field)
+        message = spelled(problem["msg"].removeprefix("Value error, "), _field_for)
+        if problem["type"] == "extra_forbidden":
+            message = "unknown field" + suggestion(place[-1], _OPTIONS - {place[-1]} if "options" in place else ())
+        return error_response(422, f"{field}: {message}", field)
 
     @app.exception_handler(HTTPException)
     def refused(_request: Request, error: HTTPException) -> JSONResponse:

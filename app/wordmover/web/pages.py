@@ -63,7 +63,7 @@ def job_page(
     status = job.status()
     if status.status != "succeeded":
         return _render("progress.html", job=status)
-    if not status.summary:
+    if "kept" not in status.summary:
         return _render(
             "results.html", job=status, columns=job.columns()[:12], rows=job.page(limit=PAGE_SIZE * 4).rows[:100]
         )

@@ -60,10 +60,13 @@ def weighted_bags(batch: Batch, groups: Keys, rule: Rule) -> Weighted:
 
 
 class Corpus:
-    def __init__(self, rows: Prepared, settled: Settled, rule: Rule, context: Context) -> None:
+    def __init__(
+        self, rows: Prepared, settled: Settled, rule: Rule, context: Context, keep_values: Array | None = None
+    ) -> None:
+        """Of the rows that are not settled, those with higher `keep_values` are kept first."""
         self.settled, self.rule, self.times = settled, rule, rows.times
         self.spread = context.model.spread
-        order = _keep_order(rows, len(settled.kept), rule)
+        order = _keep_order(rows, len(settled.kept), rule, keep_values)
         self.order = order[rows.identities[order] != b""]
         _, first, copy_of = np.unique(rows.identities[self.order], return_index=True, return_inverse=True)
         self.first_rows = self.order[np.sort(first)]
@@ -105,8 +108,11 @@ class Corpus:
         return (1 - score_pairs(self.batch, self.rule.metric, left, right)).round(12)
 
 
-def _keep_order(rows: Prepared, settled: int, rule: Rule) -> Longs:
-    if rule.keep == "first":
-        return np.arange(len(rows.times))
-    merit = rows.times if rule.keep == "newest" else np.fromiter(map(len, rows.texts), np.int64)
-    return np.concatenate([np.arange(settled), settled + np.argsort(-merit[settled:], kind="stable")])
+def _keep_order(rows: Prepared, settled: int, rule: Rule, keep_values: Array | None) -> Longs:
+    order = np.arange(len(rows.times) - settled)
+    if rule.keep != "first":
+        merit = rows.times if rule.keep == "newest" else np.fromiter(map(len, rows.texts), np.int64)
+        order = np.argsort(-merit[settled:], kind="stable")
+    if keep_values is not None:
+        order = order[np.argsort(-keep_values[order], kind="stable")]
+    return np.concatenate([np.arange(settled), settled + order])

@@ -1,5 +1,7 @@
 """The metrics by name, and what each needs. Loads no numeric library, so producers can check options."""
 
+from wordmover_engine.errors import option
+
 VECTORS = ("tf", "tfidf", "mean", "lsi", "lda", "bert")
 MEASURES = ("cosine", "euclidean", "seuclidean", "mahalanobis")
 METRICS = (
@@ -35,5 +37,5 @@ def is_fitted(metric: str) -> bool:
 def needs_reference(metric: str) -> str:
     return (
         f"{metric} needs statistics from a corpus, and one pair is none; "
-        "name a file of typical texts with --reference, or an earlier job with --statistics-from"
+        f"give typical texts as {option('reference')}, or an earlier job as {option('statistics_from')}"
     )

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from wordmover_engine.arrays import Array
 from wordmover_engine.bags import count_words
-from wordmover_engine.errors import InputError
+from wordmover_engine.errors import InputError, option
 from wordmover_engine.metrics import topics
 from wordmover_engine.metrics.batch import Batch, Context, Matrix
 from wordmover_engine.metrics.measures import has_vector
@@ -76,7 +76,7 @@ def _fit_metric(metric: str, sample: Batch, statistics: dict[str, Array]) -> Non
     if len(distinct - {b""}) < FEWEST_TEXTS:
         raise InputError(
             f"{metric} needs statistics from at least {FEWEST_TEXTS} texts with different words; "
-            "name a corpus of typical texts with --reference FILE"
+            f"name a corpus of typical texts with {option('reference')}"
         )
     if vectors == "lsi" and "lsi" not in statistics:
         statistics["lsi"] = topics.fit_lsi(vectors_of(sample, "tfidf"))

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from wordmover_engine.arrays import Array, Floats, Longs
+from wordmover_engine.errors import option
 from wordmover_engine.models import hub
 from wordmover_engine.reader.location import REPOSITORY, REVISION
 
@@ -21,7 +22,7 @@ Weights = dict[str, Array]
 
 
 def download(file: str) -> Path:
-    return hub.download(REPOSITORY, REVISION, file, "judge by rules alone with --fast")
+    return hub.download(REPOSITORY, REVISION, file, f"judge by rules alone with {option('fast')}")
 
 
 def weights() -> Weights:

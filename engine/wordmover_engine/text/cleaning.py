@@ -100,6 +100,8 @@ def content_of(text: str) -> str:
 
 
 def is_code(text: str) -> bool:
+    if text.startswith("#!/"):
+        return True
     hinted = "=" in text or "{" in text or ";\n" in text or text.endswith(";") or ("(" in text and _CALL.search(text))
     found = hinted and _CODE_LINE.search(text)
     if not found or "\n" not in text:

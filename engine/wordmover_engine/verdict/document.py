@@ -1,9 +1,12 @@
 """A text as the verdict holds it: whole if it is short, else as passages."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 from wordmover_engine.languages import by_script
+from wordmover_engine.records import fields_of
 from wordmover_engine.text.cleaning import case_that_counts, content_of, is_code, markup_targets, without_markup
+from wordmover_engine.text.fields import content_of_fields, identity_of_field
 from wordmover_engine.text.normalise import fold
 from wordmover_engine.text.splitting import key_of, lines_and_sentences, size_of
 from wordmover_engine.verdict.code import tokens_of
@@ -40,8 +43,18 @@ class Passage:
         return self.text.rstrip("\"')”’）").endswith(_SENTENCE_ENDS)
 
 
+class Part(NamedTuple):
+    """A field of a record."""
+
+    label: str
+    identity: str
+    document: "Document"
+
+
 class Document:
     def __init__(self, written: str) -> None:
+        self.fields = fields_of(written)
+        written = content_of_fields(self.fields) if self.fields else written
         self._written, self.text = written, without_markup(written)
         self.targets = markup_targets(written)
         self.short = len(self.text) < SHORT_TEXT or size_of(self.text) < SHORT_TEXT
@@ -52,12 +65,16 @@ class Document:
         return Wording(self.text)
 
     @cached_property
-    def _content(self) -> str:
+    def parts(self) -> list[Part]:
+        return [Part(field.label, identity_of_field(field), Document(field.value)) for field in self.fields]
+
+    @cached_property
+    def content(self) -> str:
         return content_of(self._written)
 
     @cached_property
     def passages(self) -> list[Passage]:
-        found = [Passage(*passage) for passage in lines_and_sentences(self._content)]
+        found = [Passage(*passage) for passage in lines_and_sentences(self.content)]
         return [passage for passage in found if passage.key]
 
     @cached_property
@@ -71,7 +88,7 @@ class Document:
     @cached_property
     def headline(self) -> list[Passage]:
         """The passages of the first line, if that is short and no sentence, and more follows."""
-        line, _, body = self._content.partition("\n")
+        line, _, body = self.content.partition("\n")
         first = self.passages[: sum(bool(key_of(text)) for text, _ in lines_and_sentences(line))]
         alone = first and "".join(passage.key for passage in first) == key_of(line)
         return first if alone and body and size_of(line) < SHORT_TEXT and not first[-1].sentence else []

@@ -2,11 +2,15 @@
 
 from functools import lru_cache
 
+import numpy as np
+
 from wordmover_engine.dedup.rule import Rule
 from wordmover_engine.metrics.batch import Batch
+from wordmover_engine.metrics.scores import score_pairs
 from wordmover_engine.verdict.code import code_verdict
 from wordmover_engine.verdict.difference import Difference
 from wordmover_engine.verdict.document import Document
+from wordmover_engine.verdict.fields import fields_verdict
 from wordmover_engine.verdict.lexicon import Lexicon
 from wordmover_engine.verdict.long import LongPair
 from wordmover_engine.verdict.remainder import Recurrence
@@ -22,6 +26,7 @@ _PLAINLY_DIFFERENT = 0.05
 class Judge:
     def __init__(self, batch: Batch, rule: Rule, recurrence: Recurrence) -> None:
         self._texts, self._rule, self._recurrence = batch.texts, rule, recurrence
+        self._context = batch.context
         self.scales = Scales(Lexicon(batch), batch.context.model.store)
         self._short = ShortJudge(self.scales, rule)
         typical = 5 * len(batch.tokens.words) // max(len(batch.texts), 1) + 250
@@ -55,6 +60,20 @@ class Judge:
     def verdict(self, a: int, b: int, read: bool = False) -> Verdict:
         """Unless it may `read`, a pair that needs the reader is `unread`."""
         first, second = self.document(a), self.document(b)
+        if first.fields or second.fields:
+            judge = self._of_texts if self._rule.guards else self._by_distance
+            return fields_verdict(first.parts, second.parts, judge, self._rule.match, read)
+        return self._of_texts(first, second, read)
+
+    def _by_distance(self, first: Document, second: Document, read: bool) -> Verdict:
+        """Without guards, each field must be within the threshold. Else a long one would outweigh the others."""
+        metric, pair = self._rule.metric, Batch([first.content, second.content], self._context)
+        [score] = score_pairs(pair, metric, np.array([0]), np.array([1]))
+        if (score if metric == "wmd" else round(1 - score, 12)) <= self._rule.limit(self._context.model.spread):
+            return self._of_texts(first, second, read)
+        return Verdict("wording", "different", 0.0, "beyond the threshold", [], [])
+
+    def _of_texts(self, first: Document, second: Document, read: bool) -> Verdict:
         if not self._rule.guards:
             return Verdict(DUPLICATE, "same", 1.0, "", *Difference(first.wording, second.wording).written)
         if first.targets - second.targets and second.targets - first.targets:

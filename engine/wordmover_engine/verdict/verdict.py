@@ -31,6 +31,8 @@ class Verdict(NamedTuple):
     fuller: Side | None = None
     # Further words that differ, besides those that decided.
     besides: tuple[list[str], list[str]] | None = None
+    # In a record, the field that it concerns.
+    field: str = ""
 
     @property
     def duplicate(self) -> bool:
@@ -39,6 +41,10 @@ class Verdict(NamedTuple):
     @property
     def reason(self) -> str:
         """The words of side a come first. With an empty heading, it tells what b does to a."""
+        return f"in {self.field.replace(': ', ' ')}, {self._told}" if self.field else self._told
+
+    @property
+    def _told(self) -> str:
         first, second = _quoted(self.words_a), _quoted(self.words_b)
         if not (first or second):
             return self.heading
@@ -70,7 +76,8 @@ IDENTICAL = Verdict(DUPLICATE, "identical", 1.0, "identical text", [], [])
 def mirrored_reason(reason: str) -> str:
     """The reason of a duplicate, told from its other side."""
     heading, colon, words = reason.partition(": ")
-    heading = {"adds": "omits", "omits": "adds"}.get(heading, heading)
+    field, comma, heading = heading.rpartition(", ")
+    heading = field + comma + {"adds": "omits", "omits": "adds"}.get(heading, heading)
     return heading + colon + " / ".join(words.split(" / ")[::-1])
 
 

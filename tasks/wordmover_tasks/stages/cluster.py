@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection
 
-from wordmover_db import collections, inputs, matches
+from wordmover_db import collections, inputs, matches, uncompared
 from wordmover_db.database import insert_rows
 from wordmover_db.schema import Cluster, Member
 from wordmover_engine.arrays import to_bytes
@@ -65,6 +65,8 @@ class _Results:
         with work.database.read() as connection:
             self._ids = matches.rows_by_number(connection, work.job, self._duplicates, "id")
             problems = inputs.problems(connection, work.job.id, blank)
+            kept_for = {self._numbers[row]: self._numbers[home.kept] for row, home in outcome.dropped.items()}
+            self._differences = uncompared.differences(connection, work.job, kept_for)
         self._notes = {row: problem or "empty text" for row, problem in problems.items()}
 
     def _cluster_of(self, number: int) -> int:
@@ -130,6 +132,8 @@ class _Results:
                 if corpus.rule.match == "same" and corpus.rule.guards
                 else {}
             ),
+            **({"not_compared": len(self._notes)} if self._notes else {}),
+            **self._differences,
             "spared": dict(sorted(self._outcome.spared.items(), key=lambda item: (-item[1], item[0]))),
             "max_distance": corpus.rule.limit(corpus.spread),
             "first_position": self._run.base + 1,

@@ -21,9 +21,11 @@ def _artifact(reference: bool) -> str:
 
 
 def prepare_rows(work: Work) -> Store:
-    written, problems, groups, times = work.columns("text", "problem", "group_key", "time")
+    written, records, problems, groups, times = work.columns("text", "record", "problem", "group_key", "time")
     metric = work.options.used_metrics[0]
-    texts = ["" if problem else text for text, problem in zip(written, problems, strict=True)]
+    texts = [
+        "" if problem else record or text for text, record, problem in zip(written, records, problems, strict=True)
+    ]
     encode = uses_encoder(metric) and metric != "bert_wmd"
     if isinstance(work.options, DedupOptions):
         group_keys = None if groups[0] is None else strings.keys_of(strings.pack(groups))

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wordmover_db import inputs
+from wordmover_db.schema import InputText
 from wordmover_engine.arrays import Array, Longs
 from wordmover_engine.dedup.collection import Segment
 from wordmover_engine.dedup.corpus import Corpus, Settled
@@ -56,4 +58,13 @@ def _load(work: Work) -> DedupRun:
     rows.identities[len(positions) + resent - 1] = b""
     rule = work.options_as(DedupOptions).rule(against=job.reference_count > 0)
     numbers = np.concatenate([-positions, np.arange(1, job.row_count + 1)])
-    return DedupRun(Corpus(rows, settled, rule, work.context), rows, numbers, base, resent)
+    return DedupRun(Corpus(rows, settled, rule, work.context, _keep_values(work)), rows, numbers, base, resent)
+
+
+def _keep_values(work: Work) -> Array | None:
+    """A row without one comes last."""
+    if not work.options_as(DedupOptions).keep_by:
+        return None
+    with work.database.read() as connection:
+        [values] = inputs.read_columns(connection, InputText, work.job.id, 1, work.job.row_count + 1, ["keep_value"])
+    return np.array([value or "-inf" for value in values], np.longdouble)

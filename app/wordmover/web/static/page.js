@@ -33,14 +33,14 @@ for (const control of document.querySelectorAll("button[data-url], g[data-url]")
 
 const upload = byId("upload");
 if (upload) {
-  const { file, kind } = upload.elements;
-  file.addEventListener("change", () => (byId("chosen").textContent = file.files[0]?.name ?? "Choose a file"));
+  const { file } = upload.elements;
+  file.addEventListener("change", () => (byId("chosen").textContent = [...file.files].map(({ name }) => name).join(", ") || "Choose a file"));
   upload.addEventListener("submit", (event) => {
     event.preventDefault();
     const options = {};
     for (const { dataset, value } of upload.querySelectorAll("[data-option]")) {
-      const twoColumns = dataset.option === "text_columns" && kind.value === "score";
-      if (value) options[dataset.option] = twoColumns ? value.split(",").map((name) => name.trim()) : value;
+      const isList = dataset.option === "text_columns";
+      if (value) options[dataset.option] = isList ? value.split(",").map((name) => name.trim()) : value;
     }
     const body = new FormData(upload);
     body.set("options", JSON.stringify(options));
