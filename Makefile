@@ -22,7 +22,7 @@ lint: .venv/with-dev
 bench: .venv/with-bench .venv/ready
 	@test -d "$(DATA)" || { echo "Give the data folder: make bench DATA=FOLDER (see docs/performance.md)"; exit 2; }
 	@bash .ci/install-programs
-	for name in kernels speed interfaces formats scale; do $(BIN)/python -m benchmarks.$$name "$(DATA)" || exit; done
+	for name in kernels speed interfaces formats scale load; do $(BIN)/python -m benchmarks.$$name "$(DATA)" || exit; done
 
 constraints: .venv/with-bench
 	$(BIN)/pip freeze --exclude-editable | sed 's/+[a-z0-9.]*$$//' > constraints.txt
@@ -43,8 +43,6 @@ $(BIN)/pip:
 	$(INSTALL) '.[bench]'
 	@touch $@
 
-# Numba's cache misses a change to a kernel that is called from another file.
-.venv/ready: .venv/installed $(shell grep -rl --include='*.py' 'compiled import' engine)
-	@find engine -name '*.nb[ic]' -delete
+.venv/ready: .venv/installed
 	$(LOCAL) $(BIN)/wordmover models prepare
 	@touch $@

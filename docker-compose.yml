@@ -51,7 +51,7 @@ services:
     <<: *wordmover
     command: ["wordmover", "worker", "--concurrency", "${WORKER_PROCESSES:-2}"]
     healthcheck:
-      test: ["CMD", "wordmover", "status"]
+      test: ["CMD", "wordmover", "status", "--own-worker"]
       interval: 30s
       start_period: 60s
     stop_grace_period: 60s

@@ -5,30 +5,32 @@ import random
 import tempfile
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 
 from benchmarks.harness import row
-from tests.rig.faults import FAULTS, STAGES, Service
+from tests.rig.faults import FAULTS
+from tests.rig.ordeal import MOMENTS, TARGETS, Damage, Service
+
+SERVICES = 4
 
 
 def strike(database, seed, count):
-    """Goes through every fault in every stage, in a seeded order, before it repeats one."""
-    draw, cases = random.Random(seed), []
+    """Goes through every fault at every moment of every stage, in a seeded order, before it repeats one."""
+    draw, cases, each = random.Random(seed), [], list(product(FAULTS[database], TARGETS, MOMENTS))
     while len(cases) < count:
-        cases += draw.sample(
-            [(fault, stage) for fault in FAULTS[database] for stage in STAGES], len(FAULTS[database]) * len(STAGES)
-        )
+        cases += draw.sample(each, len(each))
     with tempfile.TemporaryDirectory() as folder, Service(folder, database) as service:
-        return [(fault.__name__, service.suffer(fault, stage, draw.uniform(0, 0.15))) for fault, stage in cases[:count]]
+        return [(fault.__name__, service.suffer(fault, *target, moment)) for fault, target, moment in cases[:count]]
 
 
 def main():
     arguments = argparse.ArgumentParser(description=__doc__)
-    arguments.add_argument("--faults", type=int, default=200)
-    share = -(-arguments.parse_args().faults // 4)
-    with ProcessPoolExecutor(4) as pool:
-        runs = pool.map(strike, [*FAULTS] * 2, range(4), [share] * 4)
+    arguments.add_argument("--faults", type=int, default=1000)
+    share = -(-arguments.parse_args().faults // SERVICES)
+    with ProcessPoolExecutor(SERVICES) as pool:
+        runs = pool.map(strike, [*FAULTS] * SERVICES, range(SERVICES), [share] * SERVICES)
         damages = [damage for run in runs for damage in run]
-    row("fault", "times", "lost", "doubled", "changed", "struck within the stage")
+    row("fault", "times", *Damage._fields)
     for name, times in [*sorted(Counter(name for name, _ in damages).items()), ("all", len(damages))]:
         row(name, times, *map(sum, zip(*(damage for fault, damage in damages if name in (fault, "all")), strict=True)))
 

@@ -27,9 +27,7 @@ def need():
         if path := find_program(program):
             return path
         report = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        return report(
-            f"{program} is missing: sudo apt-get install redis-server postgresql chromium docker-compose fonts-noto-cjk"
-        )
+        return report(f"{program} is missing; .ci/install-programs installs it, or says how")
 
     return find
 

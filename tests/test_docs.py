@@ -16,11 +16,26 @@ from wordmover_db.schema import Base
 from wordmover_tasks.options import JOB_KINDS
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+DECIMAL = r"\d+\.\d+"
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 
 
 def blocks(text, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+
+
+def shows(printed, shown):
+    """The model's last digits differ between processors, and job ids between runs."""
+    printed, shown = (re.sub(r"\b[\da-f]{16}\b", "", text) for text in (printed, shown))
+    words, numbers = re.split(DECIMAL, shown), list(map(float, re.findall(DECIMAL, shown)))
+    found = re.search(rf"\s*({DECIMAL})\s*".join(r"\s*".join(map(re.escape, part.split())) for part in words), printed)
+    return bool(found) and list(map(float, found.groups())) == pytest.approx(numbers, abs=0.015)
+
+
+def test_an_example_that_shows_another_figure_fails():
+    assert shows("wmd  0.1312\nnot duplicates", "wmd 0.1304")
+    assert not shows("wmd  0.1312", "wmd  0.1812")
+    assert not shows("wmd  0.1312", "wcd  0.1312")
 
 
 @pytest.mark.parametrize(
@@ -45,11 +60,7 @@ def test_the_examples_run_and_print_what_they_show(page, tmp_path, request):
                     ["bash", "-ec", command], env=environment, cwd=tmp_path, capture_output=True, text=True
                 )
                 assert done.returncode == 0, (command, done.stderr)
-                # The model's last digits differ between processors, and job ids between runs.
-                printed, expected = (
-                    re.sub(r"(?<=\d\.)\d+|[\da-f]{16}|\s", "", part) for part in (done.stdout + done.stderr, shown)
-                )
-                assert expected in printed, command
+                assert shows(done.stdout + done.stderr, shown), (command, done.stdout, done.stderr)
         if script := "\n".join(blocks(text, "python")):
             subprocess.run([sys.executable, "-c", script], env=environment, cwd=tmp_path, check=True)
 

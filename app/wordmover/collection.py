@@ -21,13 +21,10 @@ class Collection:
 
     def pages(self) -> Iterator[list[dict[str, Any]]]:
         position = 0
-        while True:
-            with self.database.read() as connection:
-                rows = collections.rows_after(connection, self.name, position, _PAGE_ROWS)
-            if not rows:
-                return
-            yield [{field: row[field] for field in DEDUP_FIELDS} for row in rows]
-            position = rows[-1]["position"]
+        with self.database.snapshot() as connection:
+            while rows := collections.rows_after(connection, self.name, position, _PAGE_ROWS):
+                yield [{field: row[field] for field in DEDUP_FIELDS} for row in rows]
+                position = rows[-1]["position"]
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """Every stored row, oldest first, with the fields of a dedup result."""

@@ -73,7 +73,9 @@ def compare(
     for name, text in (("text_a", text_a), ("text_b", text_b)):
         if not isinstance(text, str) or len(text) > limits.TEXT_CHARACTERS:
             raise InputError(f"{name} must be a text of at most {limits.TEXT_CHARACTERS:,} characters")
-    metrics = options.used_metrics
+    text_a, text_b, metrics = storable(text_a), storable(text_b), options.used_metrics
+    if options.passages:
+        limits.check_alignable(text_a, text_b, options.passages, "the texts")
     if reference is None and not options.statistics_from and (metric := next(filter(needs_corpus, metrics), None)):
         raise InputError(needs_reference(metric), "reference")
     context = _context(settings, options)
@@ -88,16 +90,16 @@ def compare(
     from wordmover_engine.comparison import compare as compare_pair
 
     rule = Rule(match=options.match, fast=options.fast)
-    return compare_pair(storable(text_a), storable(text_b), metrics, options.passages, rule, context)
+    return compare_pair(text_a, text_b, metrics, options.passages, rule, context)
 
 
 def _with_stored_statistics(settings: Settings, options: CompareOptions, context: "Context") -> "Context":
-    from wordmover_db.inputs import load_artifacts
+    from wordmover_db.inputs import load_artifact
     from wordmover_engine.arrays import from_bytes
     from wordmover_tasks.reuse import STATISTICS, check_statistics
 
     with _opened(settings) as database, database.read() as connection:
-        [stored] = load_artifacts(connection, check_statistics(connection, options), STATISTICS)
+        stored = load_artifact(connection, check_statistics(connection, options), STATISTICS, 0)
     return replace(context, statistics=from_bytes(stored))
 
 

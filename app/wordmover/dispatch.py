@@ -17,7 +17,7 @@ from wordmover_tasks.settings import Settings
 from wordmover_workers.local import LocalRunner
 
 if TYPE_CHECKING:
-    import redis
+    from wordmover_tasks.broker import Broker
 
 
 class QueueDispatch:
@@ -25,10 +25,10 @@ class QueueDispatch:
         self._settings, self._database = settings, database
 
     @cached_property
-    def broker(self) -> "redis.Redis":
-        from wordmover_tasks import broker
+    def broker(self) -> "Broker":
+        from wordmover_tasks.broker import Broker
 
-        return broker.connect(str(self._settings.broker_url))
+        return Broker(self._settings.redis)
 
     def prepare(self, model: str) -> dict[str, Any]:
         """Values for a new job's row. A producer that has the named model pins its fingerprint."""
@@ -39,9 +39,11 @@ class QueueDispatch:
 
     def announce(self) -> bool:
         """False if Redis is down. The job is safe, and a worker's sweeper announces it later."""
-        from wordmover_tasks import broker
+        return self.broker.wake(self._database)
 
-        return broker.wake(self.broker, self._database)
+    @property
+    def problem(self) -> str | None:
+        return self.broker.problem
 
     def attend(self, job: JobRecord) -> None:
         """Workers look after their own jobs."""
@@ -55,6 +57,8 @@ class QueueDispatch:
 
 
 class EmbeddedDispatch:
+    problem = None
+
     def __init__(self, settings: Settings, database: Database, detached: bool) -> None:
         self._settings, self._database, self._detached = settings, database, detached
         self._runner: LocalRunner | None = None

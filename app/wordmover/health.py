@@ -26,6 +26,8 @@ class Health:
     jobs: dict[str, int] = field(default_factory=dict)
     waiting_shards: int = 0
     queued_messages: int = 0
+    # Jobs in Redis that no worker could store yet. The workers' logs say why.
+    held_messages: int = 0
     oldest_job: str | None = None
     oldest_job_seconds: float | None = None
 
@@ -58,17 +60,15 @@ def check(client: "Client") -> Health:
 
 
 def _check_queue(dispatch: QueueDispatch, health: Health) -> None:
-    from redis import RedisError
-
-    from wordmover_tasks.broker import queue_depth
+    from wordmover_tasks.broker import BrokerUnavailable
 
     try:
-        health.queued_messages = queue_depth(
-            dispatch.broker, {DEFAULT_MODEL, *(name for w in health.workers for name in w["models"])}
-        )
+        models = {DEFAULT_MODEL, *(name for worker in health.workers for name in worker["models"])}
+        dispatch.broker.check()
+        health.queued_messages, health.held_messages = dispatch.broker.depth(models)
         health.broker = "ok"
-    except RedisError as error:
+    except BrokerUnavailable as error:
         health.broker = "unreachable"
-        health.problems.append(f"cannot use Redis: {error}")
+        health.problems.append(str(error))
     if not health.workers:
         health.problems.append("no worker is alive; start one with `wordmover worker`")

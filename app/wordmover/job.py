@@ -44,6 +44,10 @@ class Job:
     def __repr__(self) -> str:
         return f"Job({self.id!r})"
 
+    @property
+    def why_unannounced(self) -> str | None:
+        return None if self.announced else self._client.dispatch.problem
+
     def status(self) -> JobStatus:
         with self._database.read() as connection:
             return status_of(connection, jobs.get(connection, self.id), self._client.settings)

@@ -1,12 +1,13 @@
 """Collections: corpora that stay and grow. Their rows outlive the jobs that added them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
+from wordmover_db import blobs
 from wordmover_db.database import Row, insert_new
 from wordmover_db.inputs import whole
 from wordmover_db.jobs import JobRecord
@@ -58,13 +59,11 @@ def resent_rows(connection: Connection, job_id: str, name: str) -> list[int]:
     return [row.row_no for row in rows]
 
 
-def segments_after(connection: Connection, name: str, position: int) -> list[bytes]:
-    query = sql.select(CollectionSegment.data).order_by(CollectionSegment.first_position).execution_options(binary=True)
-    return list(
-        connection.scalars(
-            query.where(CollectionSegment.collection == name, CollectionSegment.first_position > position)
-        )
-    )
+def segments_after(connection: Connection, name: str, position: int) -> Iterator[bytes]:
+    first = CollectionSegment.first_position
+    query = sql.select(first).filter_by(collection=name, piece=0).where(first > position).order_by(first)
+    for start in connection.scalars(query).all():
+        yield blobs.load(connection, CollectionSegment, collection=name, first_position=start)
 
 
 def extend(
@@ -93,9 +92,7 @@ def extend(
         resent = sql.select(InputText.job_id, InputText.row_no, *placement).where(own, position <= base)
         connection.execute(sql.insert(Member).from_select(["job_id", "row_no", *_PLACEMENT], resent))
     for first, data in segments:
-        connection.execute(
-            sql.insert(CollectionSegment), {"collection": job.collection, "first_position": first, "data": data}
-        )
+        blobs.save(connection, CollectionSegment, data, collection=job.collection, first_position=first)
     # Locks the job before the collection, as every other transaction does.
     connection.execute(sql.select(Job.id).where(Job.id == job.id).with_for_update())
     if added:
@@ -116,8 +113,9 @@ def _count_new_duplicates(connection: Connection, job: JobRecord) -> None:
 
 
 def replace_segment(connection: Connection, name: str, first_position: int, data: bytes) -> None:
-    segment = sql.update(CollectionSegment).filter_by(collection=name, first_position=first_position)
-    connection.execute(segment.values(data=data))
+    key = {"collection": name, "first_position": first_position}
+    connection.execute(sql.delete(CollectionSegment).filter_by(**key))
+    blobs.save(connection, CollectionSegment, data, **key)
 
 
 def rows_after(connection: Connection, name: str, position: int, limit: int) -> Sequence[sql.RowMapping]:

@@ -1,5 +1,7 @@
 """What all workers have in common: who is alive, and the default model that they must share."""
 
+import secrets
+import socket
 from typing import Any
 
 import sqlalchemy as sql
@@ -10,6 +12,14 @@ from wordmover_db.schema import SharedModel, Worker
 
 _SILENT_SECONDS = 15
 _FORGOTTEN_SECONDS = 3600
+
+
+def new_worker_name() -> str:
+    return f"{socket.gethostname()[:32]}-{secrets.token_hex(4)}"
+
+
+def is_on_this_machine(worker: str) -> bool:
+    return worker.rpartition("-")[0] == new_worker_name().rpartition("-")[0]
 
 
 def report_alive(connection: Connection, worker: str, processes: int, models: dict[str, str]) -> None:

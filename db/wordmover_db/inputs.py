@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
+from wordmover_db import blobs
 from wordmover_db.jobs import JobRecord
 from wordmover_db.schema import Artifact, InputText, Pair, ReferenceText
 
@@ -76,24 +77,17 @@ def problems(connection: Connection, job_id: str, row_numbers: Collection[int]) 
 
 
 def save_artifact(connection: Connection, job_id: str, name: str, part: int, data: bytes) -> None:
-    connection.execute(sql.insert(Artifact), {"job_id": job_id, "name": name, "part": part, "data": data})
+    blobs.save(connection, Artifact, data, job_id=job_id, name=name, part=part)
 
 
-def has_artifact(connection: Connection, job_id: str, name: str) -> bool:
-    return connection.scalar(sql.select(Artifact.part).filter_by(job_id=job_id, name=name).limit(1)) is not None
+def artifact_parts(connection: Connection, job_id: str, name: str) -> list[int]:
+    query = sql.select(Artifact.part).filter_by(job_id=job_id, name=name, piece=0)
+    return list(connection.scalars(query.order_by(Artifact.part)))
 
 
-def load_artifacts(connection: Connection, job_id: str, name: str, part: int | None = None) -> Iterator[bytes]:
-    """Every part in order, read one at a time; or just the given part, if it exists."""
-    named = (Artifact.job_id == job_id, Artifact.name == name)
-    parts = (
-        [part]
-        if part is not None
-        else connection.scalars(sql.select(Artifact.part).where(*named).order_by(Artifact.part)).all()
-    )
-    for number in parts:
-        query = sql.select(Artifact.data).where(*named, Artifact.part == number)
-        yield from connection.scalars(query.execution_options(binary=True)).all()
+def load_artifact(connection: Connection, job_id: str, name: str, part: int) -> bytes:
+    """Empty if there is none."""
+    return blobs.load(connection, Artifact, job_id=job_id, name=name, part=part)
 
 
 def text_size(connection: Connection, job_id: str) -> int:

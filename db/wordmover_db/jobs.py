@@ -1,5 +1,6 @@
 """A job's own row: reading it, ending it, and removing it with all that it stored."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -34,6 +35,7 @@ class JobRecord:
 
 
 RECORD_COLUMNS = [getattr(Job, name) for name in JobRecord.__dataclass_fields__]
+_FEW = 20
 _BY_ID = sql.select(*RECORD_COLUMNS).where(Job.id == sql.bindparam("job_id"))
 _STATUS = sql.select(Job.status).where(Job.id == sql.bindparam("job_id"))
 
@@ -58,6 +60,18 @@ def get(connection: Connection, job_id: str) -> JobRecord:
 
 def is_active(connection: Connection, job_id: str) -> bool:
     return connection.scalar(_STATUS, {"job_id": job_id}) in ACTIVE
+
+
+def active_among(connection: Connection, job_ids: Sequence[str]) -> set[str]:
+    """Of many jobs, it is quicker to list all active ones."""
+    query = sql.select(Job.id).where(Job.status.in_(ACTIVE))
+    if len(job_ids) <= _FEW:
+        query = query.where(Job.id.in_(list(filter(str.isprintable, job_ids))))
+    return set(connection.scalars(query)).intersection(job_ids)
+
+
+def active_ids(connection: Connection) -> list[str]:
+    return list(connection.scalars(sql.select(Job.id).where(Job.status.in_(ACTIVE)).order_by(Job.created_at)))
 
 
 def newest(connection: Connection, status: str | None, limit: int, before: str | None) -> list[JobRecord]:

@@ -6,10 +6,11 @@ from pathlib import Path
 import sqlalchemy as sql
 
 from wordmover_db.database import Database, DatabaseUnavailable
+from wordmover_db.schema import Base
 from wordmover_engine.errors import WordmoverError
 
 # Listed here so that an up-to-date database opens without loading Alembic.
-REVISIONS = ("0001", "0002", "0003")
+REVISIONS = ("0001", "0002", "0003", "0004")
 VERSION_TABLE = "wordmover_version"
 MIGRATIONS = Path(__file__).parent / "migrations"
 
@@ -28,6 +29,7 @@ def migrate(database: Database) -> None:
         if not database.file:
             connection.execute(sql.select(sql.func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
         if not _is_current(connection, database):
+            _check_names_are_free(connection, database)
             _upgrade(connection)
 
 
@@ -55,6 +57,19 @@ def _is_current(connection: sql.Connection, database: Database) -> bool:
             f"this one knows {REVISIONS[-1]}). Upgrade wordmover"
         )
     return bool(revision == REVISIONS[-1])
+
+
+def _check_names_are_free(connection: sql.Connection, database: Database) -> None:
+    inspector = sql.inspect(connection)
+    tables = {*inspector.get_table_names(), *inspector.get_view_names()}
+    if VERSION_TABLE not in tables and (taken := sorted(tables & Base.metadata.tables.keys())):
+        schema = (
+            "" if database.file else ", or a schema of its own by adding ?options=-csearch_path%3DSCHEMA to the URL"
+        )
+        raise WordmoverError(
+            f"the database {database.address} has a table {taken[0]!r} of another program; "
+            f"give wordmover a database of its own{schema}"
+        )
 
 
 def _upgrade(connection: sql.Connection) -> None:

@@ -153,6 +153,7 @@ class Artifact(Base):
     name: Mapped[NameKey]
     part: Mapped[NumberKey]
     data: Mapped[bytes]
+    piece: Mapped[NumberKey]
 
 
 class Score(Base):
@@ -295,6 +296,7 @@ class CollectionSegment(Base):
     collection: Mapped[NameKey]
     first_position: Mapped[NumberKey]
     data: Mapped[bytes]
+    piece: Mapped[NumberKey]
 
 
 class SharedModel(Base):

@@ -178,6 +178,13 @@ def renew(database: Database, lease: Lease, seconds: float) -> bool:
         return _set(connection, lease, lease_until=CLOCK + seconds)
 
 
+def is_held(database: Database, lease: Lease) -> bool:
+    """False once its job has ended, or the shard has passed on."""
+    query = sql.select(Shard.id).where(_HELD, sql.exists().where(_JOB))
+    with database.read() as connection:
+        return bool(connection.scalar(query, {"shard": lease.shard_id, "held": lease.attempt, "job": lease.job.id}))
+
+
 def release(database: Database, lease: Lease, error: str | None = None, failed: bool = False) -> None:
     with database.write() as connection:
         _set(connection, lease, lease_until=_LOST if failed else 0, error=error, attempt=lease.attempt + 1)

@@ -5,20 +5,22 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from wordmover_engine.kernel_cache import cached
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy"}
+_OPTIONS = {"nogil": True, "error_model": "numpy"}
 
 
 def kernel(function: Function) -> Function:
-    return cast(Function, numba.njit(**_OPTIONS)(function))
+    return cast(Function, cached(numba.njit(**_OPTIONS)(function)))
 
 
 def step(function: Function) -> Function:
     """A kernel that allocates nothing. Calls and reference counts would dominate small problems, so it has neither."""
-    return cast(Function, numba.njit(**_OPTIONS, _nrt=False, forceinline=True)(function))
+    return cast(Function, cached(numba.njit(**_OPTIONS, _nrt=False, forceinline=True)(function)))
 
 
 def summing_step(function: Function) -> Function:
     """A step whose sums may be reordered, which lets them use SIMD."""
-    return cast(Function, numba.njit(**_OPTIONS, _nrt=False, fastmath={"reassoc", "contract"})(function))
+    return cast(Function, cached(numba.njit(**_OPTIONS, _nrt=False, fastmath={"reassoc", "contract"})(function)))

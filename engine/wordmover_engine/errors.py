@@ -27,7 +27,7 @@ def _keyword(name: str) -> str:
 
 
 class WordmoverError(Exception):
-    """The root of every error raised on purpose. Running the same work again would not help."""
+    """The root of every error raised on purpose."""
 
     def __init__(self, template: str, field: str | None = None) -> None:
         super().__init__(spelled(template, _keyword))
@@ -39,12 +39,20 @@ class WordmoverError(Exception):
         return spelled(self.template, "`{}`".format)
 
 
+class Unavailable(WordmoverError):
+    """Something that the work needs is missing for now. Any other of these errors would only recur."""
+
+
 class InputError(WordmoverError):
     """An option, a file or a row cannot be used."""
 
 
 class ModelError(WordmoverError):
     """A model is missing, or cannot be built or imported."""
+
+
+class DownloadFailed(ModelError, Unavailable):
+    """This machine cannot fetch a model. Another may have it."""
 
 
 class NotFound(WordmoverError):

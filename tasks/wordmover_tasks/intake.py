@@ -4,23 +4,25 @@ Such a message is the only copy of its job. It is read in place, and removed onl
 Celery's own late acknowledgement is not used: it redelivers slowly, and can stop a worker when Redis drops.
 """
 
-import base64
 import hashlib
-import json
 import logging
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-import redis
+from kombu.exceptions import DecodeError
+from kombu.utils.json import loads
 
 from wordmover_db import jobs
-from wordmover_db.database import Database, DatabaseUnavailable
-from wordmover_engine.errors import InputError, WordmoverError
+from wordmover_db.database import Database
+from wordmover_engine.errors import InputError
 from wordmover_tasks import limits
 from wordmover_tasks.blocks import Origin, blocks_of
-from wordmover_tasks.broker import INTAKE_LISTS, INTAKE_QUEUE
+from wordmover_tasks.broker import HELD_LIST, INTAKE_QUEUE, Broker, intake_lists
 from wordmover_tasks.cells import storable
 from wordmover_tasks.columns import ONE_TEXT
+from wordmover_tasks.failures import Failure, cause_of, failure_of, place_of
 from wordmover_tasks.options import JOB_KINDS, parse
 from wordmover_tasks.submit import Submission, submit
 
@@ -29,64 +31,104 @@ SUBMIT_TASK = "wordmover.submit"
 # Only saves double work: two workers that take one message store one job.
 _CLAIM_MILLISECONDS = 5000
 _JOB_ID = re.compile(r"[A-Za-z0-9][\w.:-]{0,63}", re.ASCII)
+# In one step, and only if no other worker has removed the message meanwhile.
+_MOVE = "if redis.call('LREM', KEYS[1], -1, ARGV[1]) > 0 then redis.call('LPUSH', KEYS[2], ARGV[1]) end"
 
 log = logging.getLogger("wordmover")
 
 
-def take_in(broker: redis.Redis, database: Database) -> bool:
+def take_in(broker: Broker, database: Database) -> bool:
     """Turn the oldest message into a job, and tell whether there was one to take."""
-    waiting = broker.pipeline(transaction=False)
-    for name in INTAKE_LISTS:
-        waiting.llen(name)
-    for name, length in zip(INTAKE_LISTS, waiting.execute(), strict=True):
-        if length and broker.set(f"{name}.claim", "", nx=True, px=_CLAIM_MILLISECONDS):
-            try:
-                if (message := broker.lindex(name, -1)) is not None:
-                    _store(database, bytes(message))  # type: ignore[arg-type]
-                    broker.lrem(name, -1, message)  # type: ignore[arg-type]
-            finally:
-                broker.delete(f"{name}.claim")
-            return True
+    with broker.channel() as channel:
+        client, names = channel.client, intake_lists(channel)
+        waiting = client.pipeline(transaction=False)
+        for name in names:
+            waiting.llen(name)
+        for name, length in zip(names, waiting.execute(), strict=True):
+            if length and client.set(f"{name}.claim", "", nx=True, px=_CLAIM_MILLISECONDS):
+                try:
+                    if (message := client.lindex(name, -1)) is None:
+                        return True
+                    if _settle(database, channel, message):
+                        client.lrem(name, -1, message)
+                    else:  # Set aside, it blocks none behind it.
+                        client.eval(_MOVE, 2, name, HELD_LIST, message)
+                finally:
+                    client.delete(f"{name}.claim")
+                return True
     return False
 
 
-def _store(database: Database, message: bytes) -> None:
+def release_held(broker: Broker) -> None:
+    """Queue the held messages again: another worker, or this one by now, may be able to store them."""
+    with broker.channel() as channel:
+        for _ in range(channel.client.llen(HELD_LIST)):
+            channel.client.rpoplpush(HELD_LIST, INTAKE_QUEUE)
+
+
+def _settle(database: Database, channel: Any, message: bytes) -> bool:
+    """Store the message's job, or a failed one that says what is wrong with it. False if neither can be done now."""
     job_id = hashlib.sha256(message).hexdigest()[:20]
     try:
-        envelope = json.loads(message)
-        task_id = str(envelope["headers"]["id"])
-        if not _JOB_ID.fullmatch(task_id):
-            raise InputError("the task id must be at most 64 letters, digits, dots, colons, hyphens or underscores")
-        job_id = task_id
+        job_id, envelope = _opened(channel, message)
         submit(database, _submission(envelope, len(message)), job_id)
         log.info("job=%s taken in", job_id)
-    except DatabaseUnavailable:
-        raise
-    except Exception as error:  # Whatever is wrong with one message, it must not block those behind it.
-        cause = f"the message is no Celery task in JSON, protocol 2 ({type(error).__name__})"
-        cause = str(error) if isinstance(error, WordmoverError) else cause
-        with database.write() as connection:
-            if jobs.add(
-                connection, job_id, kind="unknown", options={}, layout={}, model="", row_count=0, reference_count=0
-            ):
-                jobs.end(connection, job_id, "failed", storable(cause))
-        log.warning("job=%s refused", job_id)
+    except Exception as error:
+        failure = failure_of(error)
+        if failure is Failure.OUTAGE:
+            raise
+        if failure is not Failure.FINAL:
+            place = place_of(error) if failure is Failure.UNFORESEEN else ""
+            log.error("job=%s is held in Redis, to be tried again: %s\n%s", job_id, cause_of(error), place)
+            return False
+        _refuse(database, job_id, cause_of(error))
+    return True
 
 
-def _submission(envelope: dict[str, Any], size: int) -> Submission:
+def _refuse(database: Database, job_id: str, cause: str) -> None:
+    with database.write() as connection:
+        if jobs.add(
+            connection, job_id, kind="unknown", options={}, layout={}, model="", row_count=0, reference_count=0
+        ):
+            jobs.end(connection, job_id, "failed", storable(cause))
+    log.warning("job=%s refused", job_id)
+
+
+@contextmanager
+def _decoding() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, DecodeError) as error:
+        raise InputError(f"the message is no Celery task in JSON, protocol 2 ({type(error).__name__})") from None
+
+
+def _opened(channel: Any, message: bytes) -> tuple[str, Any]:
+    """The task's id, and its message as kombu holds it."""
+    with _decoding():
+        payload = loads(message)
+        # kombu would unpack a body of any size at once.
+        compressed, headers = payload["headers"].pop("compression", None), payload["headers"]
+        task_id = str(headers["id"] if "id" in headers else payload["properties"]["correlation_id"])
+        payload["properties"].setdefault("delivery_tag", task_id)
+        envelope = channel.Message(payload | {"content-type": None} if compressed else payload, channel=channel)
+    if not _JOB_ID.fullmatch(task_id):
+        raise InputError("the task id must be at most 64 letters, digits, dots, colons, hyphens or underscores")
+    return task_id, envelope
+
+
+def _submission(envelope: Any, size: int) -> Submission:
     if size > limits.MESSAGE_BYTES:
         raise InputError(f"the message has {size:,} bytes; the limit is {limits.MESSAGE_BYTES:,}. Send several jobs")
-    if envelope["headers"]["task"] != SUBMIT_TASK:
+    if "task" not in envelope.headers:
+        raise InputError("the message must be in Celery's protocol 2; leave task_protocol at its default")
+    if envelope.headers["task"] != SUBMIT_TASK:
         raise InputError(f"the queue {INTAKE_QUEUE} takes only the task {SUBMIT_TASK}")
-    if envelope["content-type"] != "application/json" or envelope["headers"].get("compression"):
+    if envelope.content_type != "application/json":
         raise InputError("the message must be uncompressed JSON; send it with serializer='json'")
-    encoded = envelope["properties"].get("body_encoding") == "base64"
-    positional, named = json.loads(base64.b64decode(envelope["body"]) if encoded else envelope["body"])[:2]
-    if (
-        positional
-        or named.keys() - {"kind", "rows", "reference", "options"}
-        or named.get("kind") not in list(JOB_KINDS)
-    ):
+    with _decoding():
+        positional, named = envelope.decode()[:2]
+        unknown = named.keys() - {"kind", "rows", "reference", "options"}
+    if positional or unknown or named.get("kind") not in list(JOB_KINDS):
         raise InputError(
             f"expected the keyword arguments kind ({', '.join(JOB_KINDS)}), rows, and optionally reference and options"
         )

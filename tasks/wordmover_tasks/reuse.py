@@ -31,7 +31,7 @@ def check_statistics(connection: Connection, options: FittedOptions) -> str:
     fitted = [
         metric for metric in source.options.get("metrics", [source.options.get("metric", "")]) if is_fitted(metric)
     ]
-    if not inputs.has_artifact(connection, source.id, STATISTICS):
+    if not inputs.artifact_parts(connection, source.id, STATISTICS):
         raise InputError(f"job {source.id} has no statistics: it fitted none, or has not done so yet")
     for metric in filter(needs_corpus, options.used_metrics):
         topics_suffice = metric.endswith(("_cosine", "_euclidean")) and any(name[:4] == metric[:4] for name in fitted)

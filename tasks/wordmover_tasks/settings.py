@@ -1,7 +1,7 @@
 """Where the database, the broker and the models are."""
 
+import hashlib
 import os
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,9 +9,7 @@ import platformdirs
 
 from wordmover_engine.errors import InputError
 from wordmover_engine.models.store import ModelStore
-
-# Strict, because the errors of URL parsers quote what they cannot read, which may be the password.
-_REDIS_URL = re.compile(r"rediss?://([^/?#@\[\]]*@)?([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?(/\d*)?(\?[^@]*)?")
+from wordmover_tasks.redis_url import RedisAddress
 
 
 @dataclass(frozen=True)
@@ -22,6 +20,7 @@ class Settings:
     broker_url: str | None = field(repr=False)
     lease_seconds: int
     concurrency: int
+    shard_seconds: int
 
     @classmethod
     def from_environment(
@@ -37,18 +36,23 @@ class Settings:
         cache = Path(cache or given("WORDMOVER_CACHE") or platformdirs.user_cache_dir("wordmover"))
         home, cache = home.expanduser().absolute(), cache.expanduser().absolute()
         broker_url = given("WORDMOVER_BROKER_URL") if broker_url is None else broker_url
-        if broker_url and not _REDIS_URL.fullmatch(broker_url):
-            raise InputError(
-                "the broker URL must look like redis://:PASSWORD@HOST:6379/0, with a percent-encoded password"
-            )
+        if broker_url:
+            RedisAddress.of(broker_url)
         database_url = database_url or given("WORDMOVER_DATABASE_URL") or f"sqlite:///{home / 'wordmover.db'}"
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        lease, concurrency = _count("WORDMOVER_LEASE_SECONDS", 15), _count("WORDMOVER_CONCURRENCY", cores)
-        return cls(home, cache, database_url, broker_url or None, lease, concurrency)
+        lease, concurrency = _count("WORDMOVER_LEASE_SECONDS", 7), _count("WORDMOVER_CONCURRENCY", cores)
+        shard = _count("WORDMOVER_SHARD_SECONDS", 3600)
+        return cls(home, cache, database_url, broker_url or None, lease, concurrency, shard)
 
     @property
     def models(self) -> ModelStore:
-        return ModelStore(self.cache)
+        """The cache, as the users of this database see it."""
+        place = self.database_url.rpartition("@")[2]
+        return ModelStore(self.cache, hashlib.sha256(os.fsencode(place)).hexdigest()[:16])
+
+    @property
+    def redis(self) -> RedisAddress:
+        return RedisAddress.of(str(self.broker_url))
 
     def as_environment(self) -> dict[str, str]:
         return {
@@ -57,6 +61,7 @@ class Settings:
             "WORDMOVER_DATABASE_URL": self.database_url,
             "WORDMOVER_BROKER_URL": self.broker_url or "",
             "WORDMOVER_LEASE_SECONDS": str(self.lease_seconds),
+            "WORDMOVER_SHARD_SECONDS": str(self.shard_seconds),
             "WORDMOVER_CONCURRENCY": str(self.concurrency),
         }
 

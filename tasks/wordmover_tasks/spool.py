@@ -11,11 +11,11 @@ from sqlalchemy import Connection
 from wordmover_db import blocks, inputs
 from wordmover_db.database import insert_rows
 from wordmover_db.schema import Pair, ReferenceText
-from wordmover_engine.errors import InputError, option
+from wordmover_engine.errors import InputError, Unavailable, option
 from wordmover_tasks import limits
 from wordmover_tasks.cells import storable
 from wordmover_tasks.compression import zstd
-from wordmover_tasks.options import JobOptions
+from wordmover_tasks.options import AlignOptions, JobOptions
 from wordmover_tasks.plan import Extent
 from wordmover_tasks.rows import RowReader, Rows
 
@@ -33,6 +33,9 @@ class Spool:
             for texts in zip(*rows.compared, strict=True):
                 self.extent.add(*texts)
             _check_size(options, self.extent)
+            if isinstance(options, AlignOptions) and table is Pair:
+                for row, text_a, text_b in zip(rows.numbers, *rows.texts, strict=True):
+                    limits.check_alignable(text_a, text_b, options.unit, f"the texts of row {row}")
             self._write(rows)
         self.extent.close_run()
 
@@ -54,8 +57,9 @@ class Spool:
         data = marshal.dumps((columns, vars(block.origin), block.form, zstd.compress(block.data, 1)))
         try:
             self._file.write(len(data).to_bytes(8) + data)
+            self._file.flush()
         except OSError as error:
-            raise InputError(f"cannot buffer the input in the temporary folder: {error.strerror}") from None
+            raise Unavailable(f"cannot buffer the input in the temporary folder: {error.strerror}") from None
 
     def _read(self) -> Iterator[tuple[blocks.Place, _Columns, blocks.Stored]]:
         self._file.seek(0)

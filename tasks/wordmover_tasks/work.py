@@ -66,8 +66,14 @@ class Work:
         return rows[rows < stop]
 
     def artifacts(self, name: str, part: int | None = None) -> Iterator[dict[str, Array]]:
+        """Every part in order, or just the given one if it exists. No connection is held while one is worked on."""
         with self.database.read() as connection:
-            yield from map(from_bytes, inputs.load_artifacts(connection, self.job.id, name, part))
+            parts = inputs.artifact_parts(connection, self.job.id, name) if part is None else [part]
+        for number in parts:
+            with self.database.read() as connection:
+                data = inputs.load_artifact(connection, self.job.id, name, number)
+            if data:
+                yield from_bytes(data)
 
     def remember(self, name: str, compute: Callable[[], Value]) -> Value:
         return _JOBS.get(self._owner, name, compute)

@@ -7,9 +7,9 @@ import numpy
 import pytest
 
 from tests.rig import samples
+from tests.rig.samples import METRICS
 from wordmover import InputError, JobError, NotFound
 from wordmover_db.schema import Base
-from wordmover_engine.metrics.names import METRICS
 from wordmover_tasks import limits
 
 PAIRS = samples.pairs(40)
@@ -36,7 +36,10 @@ def test_every_metric_gives_the_same_rows_on_any_sharding_and_runner(embedded, q
 
 
 def test_statistics_come_from_a_reference_or_an_earlier_job(site):
-    metrics, texts = ["mean_seuclidean", "tfidf_mahalanobis", "lsi_cosine"], [text for pair in PAIRS for text in pair]
+    metrics, texts = (
+        samples.runnable(["mean_seuclidean", "tfidf_mahalanobis", "lsi_cosine"]),
+        [text for pair in PAIRS for text in pair],
+    )
     earlier = site.client.score(PAIRS, metrics=metrics)
     expected = pytest.approx(next(earlier.results()))
     assert next(site.client.score(PAIRS[:1], metrics=metrics, statistics_from=earlier.id).results()) == expected
@@ -142,6 +145,8 @@ def test_odd_characters_behave_alike_on_both_databases(embedded, queued):
         (lambda c: c.dedup(numpy.zeros((3, 4))), "no texts to compare"),
         (lambda c: c.dedup([str(Path(__file__).parents[2] / "examples" / "news.csv")]), "give each as a pathlib.Path"),
         (lambda c: c.dedup([{"text": "a", "n": "high"}], keep_by="n"), "keep_by needs numbers or times"),
+        (lambda c: c.align([("word " * 200_000,) * 2]), "1,000,000 by 1,000,000 bytes, and the limit"),
+        (lambda c: c.compare("好。" * 6000, "是。" * 6000, passages="sentence"), "6,000 by 6,000 sentences"),
         (lambda c: c.matrix(["a"] * 1001), "use search or dedup"),
         (lambda c: c.search(["a"], []), "has no rows"),
     ],

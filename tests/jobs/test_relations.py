@@ -108,3 +108,12 @@ def test_offline_without_the_reader_only_a_close_call_fails(tmp_path):
         error = site.run("dedup", "-", stdin=close_call, status=1).stderr
     assert "wordmover models prepare" in error
     assert "--fast" in error
+
+
+def test_results_are_of_one_moment_whatever_is_decided_meanwhile(site):
+    job = site.client.dedup(["hello", *(f"order {number}" for number in range(300)), "hello"], fast=True)
+    rows = job.results()
+    assert next(rows)["keep"]
+    job.keep_instead(302)
+    job.delete()
+    assert [row["keep"] for row in rows] == [True] * 300 + [False]

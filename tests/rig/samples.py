@@ -1,10 +1,24 @@
 """Made-up titles, with copies, rewordings and siblings among them."""
 
 import random
+import string
 from contextlib import contextmanager
+from importlib.util import find_spec
 from unittest.mock import patch
 
+import pytest
+
+from wordmover_engine.metrics import names
 from wordmover_tasks import plan
+
+needs_gensim = pytest.mark.skipif(not find_spec("gensim"), reason="gensim has no build for this Python")
+
+
+def runnable(metrics):
+    return [metric for metric in metrics if find_spec("gensim") or not metric.startswith(("lsi", "lda"))]
+
+
+METRICS = runnable(names.METRICS)
 
 _CHINESE = [
     "北京|上海|广州|成都|武汉|西安|南京|杭州",
@@ -39,6 +53,16 @@ def small_shards(seconds=0.002):
     """Jobs submitted within this are cut finely, so that little data makes many shards."""
     with patch.object(plan, "SHARD_SECONDS", seconds):
         yield
+
+
+def endless_pairs(count=4):
+    """Each is one transport problem of many seconds."""
+    draw = random.Random(0)
+
+    def text():
+        return " ".join("".join(draw.choices(string.ascii_lowercase, k=7)) for _ in range(7900))
+
+    return [(text(), text()) for _ in range(count)]
 
 
 def rewordings(count, seed=0):

@@ -1,4 +1,4 @@
-"""Throwaway Redis and PostgreSQL servers."""
+"""Throwaway Redis, PostgreSQL and PgBouncer servers."""
 
 import os
 import secrets
@@ -18,7 +18,12 @@ ROOT = Path(__file__).parents[2]
 
 
 def find_program(name):
-    folders = [os.environ["PATH"], ROOT / ".servers" / "bin", *sorted(Path("/usr/lib/postgresql").glob("*/bin"))[::-1]]
+    folders = [
+        os.environ["PATH"],
+        "/usr/sbin",
+        ROOT / ".servers" / "bin",
+        *sorted(Path("/usr/lib/postgresql").glob("*/bin"))[::-1],
+    ]
     return shutil.which(name, path=os.pathsep.join(map(str, folders)))
 
 
@@ -63,25 +68,44 @@ class _Server:
 class Redis(_Server):
     password = "hunter2-redis"
 
+    def __init__(self):
+        super().__init__()
+        self._options, self._trust = ["--port", str(self.port)], {}
+
     @property
     def url(self):
-        return f"redis://:{self.password}@127.0.0.1:{self.port}/0"
+        return f"redis{'s' * bool(self._trust)}://:{self.password}@127.0.0.1:{self.port}/0"
 
     def start(self):
-        options = [
-            "--bind",
-            "127.0.0.1",
-            "--port",
-            str(self.port),
-            "--dir",
-            self.folder,
-            "--requirepass",
-            self.password,
-        ]
+        options = ["--bind", "127.0.0.1", "--dir", self.folder, "--requirepass", self.password, *self._options]
         durable = ["--appendonly", "yes", "--maxmemory-policy", "noeviction", "--save", ""]
         self.process = subprocess.Popen([find_program("redis-server"), *options, *durable], stdout=subprocess.DEVNULL)
-        self.connection = redis.Redis.from_url(self.url, socket_timeout=5)
+        self.connection = redis.Redis.from_url(self.url, socket_timeout=5, **self._trust)
         until(self.connection.ping, ignoring=[redis.RedisError])
+
+
+class TlsRedis(Redis):
+    """Its certificate is self-signed, and names 127.0.0.1 alone."""
+
+    def __init__(self):
+        super().__init__()
+        self.certificate, key = self.folder / "certificate.pem", self.folder / "key.pem"
+        request = [
+            "openssl",
+            "req",
+            "-x509",
+            "-newkey",
+            "rsa:2048",
+            "-nodes",
+            "-subj",
+            "/CN=test",
+            "-addext",
+            "subjectAltName=IP:127.0.0.1",
+        ]
+        subprocess.run([*request, "-keyout", key, "-out", self.certificate], check=True, capture_output=True)
+        files = ["--tls-cert-file", self.certificate, "--tls-key-file", key, "--tls-auth-clients", "no"]
+        self._options = ["--port", "0", "--tls-port", str(self.port), *files]
+        self._trust = {"ssl_ca_certs": str(self.certificate)}
 
 
 class Postgres(_Server):
@@ -127,3 +151,25 @@ class Postgres(_Server):
         name = f"test_{secrets.token_hex(4)}"
         self.execute(f"CREATE DATABASE {name}")
         return self.url(name)
+
+
+class PgBouncer(_Server):
+    """In transaction mode, with one session for all its clients."""
+
+    def __init__(self, postgres):
+        super().__init__()
+        self._postgres, name = postgres, postgres.new_database().rpartition("/")[2]
+        self.url = postgres.url(name).replace(f":{postgres.port}/", f":{self.port}/")
+        self.folder.chmod(0o755)
+        (self.folder / "users").write_text(f'"wordmover" "{postgres.password}"\n')
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={postgres.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            f"auth_type = scram-sha-256\nauth_file = {self.folder / 'users'}\n"
+            "pool_mode = transaction\ndefault_pool_size = 1\n"
+        )
+
+    def start(self):
+        command = [find_program("pgbouncer"), self.folder / "pgbouncer.ini"]
+        self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **self._postgres._as)
+        until(lambda: psycopg.connect(self.url).close() or True, ignoring=[psycopg.OperationalError])

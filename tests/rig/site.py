@@ -76,7 +76,7 @@ class Site:
             cwd=self.folder,
             input=stdin or b"",
             capture_output=True,
-            timeout=900,
+            timeout=240,
         )
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert done.returncode == status, done.stderr

@@ -18,10 +18,14 @@ def test_the_compose_file_is_valid_and_its_commands_run(tmp_path, need, postgres
 
     with Site(tmp_path, postgres.new_database(), redis.url, WORDMOVER_TOKEN="a-long-enough-secret") as site:
         site.run(*services["setup"]["command"][1:])
+        health_check = services["worker"]["healthcheck"]["test"][2:]
+        site.worker(WORDMOVER_WORKER_NAME="elsewhere-1234")
+        until(lambda: site.client.status().ok)
+        assert "no worker is alive on this machine" in site.run(*health_check, status=1).stderr
         for worker in [site.start(*services["worker"]["command"][1:]) for _ in range(2)]:
             site.await_ready(worker)
-        until(lambda: len(site.client.status().workers) == 2)
-        site.run(*services["worker"]["healthcheck"]["test"][2:])
+        until(lambda: len(site.client.status().workers) == 3)
+        site.run(*health_check)
         api = site.start(*services["api"]["command"][1:], "--host", "127.0.0.1", "--port", free_port())
         until(lambda: "running on" in api.log.read_text())
         site.run("dedup", ROOT / "examples" / "news.csv")

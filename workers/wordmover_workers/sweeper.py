@@ -12,18 +12,18 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-import redis
-
 from wordmover_db import fleet, shards
 from wordmover_db.database import Database, DatabaseUnavailable
-from wordmover_tasks import broker
-from wordmover_tasks.intake import take_in
+from wordmover_engine.errors import Unavailable
+from wordmover_tasks.broker import Broker
+from wordmover_tasks.intake import release_held, take_in
 from wordmover_tasks.settings import Settings
 from wordmover_workers.processes import is_alive
 
 _SWEEP_SECONDS = 1.0
 _HEARTBEAT_SECONDS = 4.0
 _INTAKE_SECONDS = 0.05
+_HELD_SECONDS = 10.0
 
 log = logging.getLogger("wordmover")
 
@@ -35,7 +35,7 @@ def _repeat(duty: Callable[[], object], seconds: float) -> None:
         busy = False
         try:
             busy, failing = duty() is True, False
-        except (DatabaseUnavailable, redis.RedisError) as error:
+        except Unavailable as error:
             if not failing:
                 log.warning("waiting: %s", error)
             failing = True
@@ -45,7 +45,8 @@ def _repeat(duty: Callable[[], object], seconds: float) -> None:
 def main(worker: str, parent: int, processes: int) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s sweeper %(message)s")
     settings = Settings.from_environment()
-    database, connection = Database(settings.database_url), broker.connect(str(settings.broker_url))
+    # Taking in a large job must not hold up the wake-ups.
+    database, waker, inbox = Database(settings.database_url), Broker(settings.redis), Broker(settings.redis)
 
     def heartbeat() -> None:
         with database.write() as transaction:
@@ -53,15 +54,16 @@ def main(worker: str, parent: int, processes: int) -> None:
 
     def sweep() -> None:
         shards.expire_leases(database, f"{worker}/", is_alive)
-        broker.wake(connection, database)
+        waker.wake(database)
 
     def intake() -> bool:
-        return take_in(connection, database) and broker.wake(connection, database)
+        return take_in(inbox, database) and waker.wake(database)
 
     stop = threading.Event()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
     duties = [(heartbeat, _HEARTBEAT_SECONDS), (sweep, _SWEEP_SECONDS), (intake, _INTAKE_SECONDS)]
+    duties.append((lambda: release_held(inbox), _HELD_SECONDS))
     threads = [threading.Thread(target=_repeat, args=duty, daemon=True) for duty in duties]
     for thread in threads:
         thread.start()

@@ -5,19 +5,19 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
 
 from celery import bootsteps, signals
 from threadpoolctl import threadpool_limits
 
-from wordmover_db.database import Database, DatabaseUnavailable
+from wordmover_db.database import Database, DatabaseRefused, DatabaseUnavailable
 from wordmover_db.migrate import migrate
 from wordmover_engine.errors import InputError, ModelError, WordmoverError
 from wordmover_engine.models.store import DEFAULT_MODEL
 from wordmover_tasks import shared_model
 from wordmover_tasks.app import app, settings, worker_name
-from wordmover_tasks.broker import queue_of
+from wordmover_tasks.broker import Broker, BrokerRefused, BrokerUnavailable, queue_of
 from wordmover_workers.preload import preload
 
 _CHECK_SECONDS = 2.0
@@ -26,16 +26,29 @@ log = logging.getLogger("wordmover")
 app.conf.task_default_queue = queue_of(DEFAULT_MODEL)
 
 
-def _prepare_database() -> None:
-    """Waits for a database that is still starting. A worker with its own models can do without the default."""
+def _check_broker() -> None:
+    """Celery waits for a Redis that is still starting, but would wait as well for one that will never let it in."""
     if not settings.broker_url:
         raise InputError("a worker needs WORDMOVER_BROKER_URL, such as redis://localhost:6379/0")
+    with closing(Broker(settings.redis)) as broker:
+        try:
+            broker.check()
+        except BrokerRefused:
+            raise
+        except BrokerUnavailable as error:
+            log.warning("waiting: %s", error)
+
+
+def _prepare_database() -> None:
+    """Waits for a database that is still starting. A worker with its own models can do without the default."""
     database = Database(settings.database_url)
     while True:
         try:
             migrate(database)
             shared_model.obtain(database, settings.models)
         except DatabaseUnavailable as error:
+            if isinstance(error, DatabaseRefused):
+                raise
             log.warning("waiting: %s", error)
             time.sleep(_CHECK_SECONDS)
             continue
@@ -51,6 +64,7 @@ def _prepare_database() -> None:
 def _before_the_pool(**_arguments: Any) -> None:
     worker_name()
     try:
+        _check_broker()
         _prepare_database()
         preload(settings.models, list(settings.models.names().values()))
     except WordmoverError as error:

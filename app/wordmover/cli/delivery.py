@@ -1,5 +1,6 @@
 """Waiting for a job in a terminal, and handing over its results."""
 
+import signal
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
@@ -60,6 +61,8 @@ def wait(job: "Job", timeout: float | None = None) -> None:
             bar.n = min(status.progress, 1.0)
             bar.refresh()
 
+        # As with Ctrl-C, the local processes stop too.
+        stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
         try:
             job.wait(timeout, show)
         except KeyboardInterrupt:
@@ -78,7 +81,7 @@ def finish(job: "Job", detach: bool, output: str | None, style: str | None, filt
         *others, last = map(repr, status.text_columns)
         note(f"Texts from {', '.join(others) + ' and ' * bool(others)}{last}; ids from {ids}.")
     if not job.announced:
-        note("Redis cannot be reached. The job is stored, and will start when Redis is back.")
+        note(f"The job is stored, and will start when a worker sees it. Redis was not told: {job.why_unannounced}")
     if detach:
         click.echo(job.id)
         return
@@ -112,13 +115,14 @@ def summary_of(status: "JobStatus") -> str:
 
 
 def deliver(job: "Job", output: str | None, style: str | None, **filters: Any) -> None:
-    with job.output(**filters) as results:
-        unfiltered = all(value is None or value is False for value in filters.values())
-        if output:
-            job.export(output, **filters)
-        elif _style(style) == "table" and unfiltered and results.job.kind == "dedup":
-            _echo_clusters(job)
-        else:
+    unfiltered = all(value is None or value is False for value in filters.values())
+    if output:
+        job.columns()  # Unlike `export`, this does not wait for the job.
+        job.export(output, **filters)
+    elif _style(style) == "table" and unfiltered and job.status().kind == "dedup":
+        _echo_clusters(job)
+    else:
+        with job.output(**filters) as results:
             write_rows(results.table(), None, style)
 
 

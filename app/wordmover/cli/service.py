@@ -27,10 +27,16 @@ def serve(host: str, port: int) -> None:
 
 
 @click.command()
+@click.option("--own-worker", is_flag=True, help="Also require a living worker on this machine or in this container.")
 @json_flag
-def status(as_json: bool) -> int:
+def status(own_worker: bool, as_json: bool) -> int:
     """Check database, broker, workers and model. Exits with 0 if all are in order."""
     health = delivery.open_client().status()
+    if own_worker:
+        from wordmover_db.fleet import is_on_this_machine
+
+        if not any(is_on_this_machine(worker["id"]) for worker in health.workers):
+            health.ok, health.problems = False, [*health.problems, "no worker is alive on this machine"]
     if as_json:
         echo_json(health)
     else:
@@ -40,7 +46,8 @@ def status(as_json: bool) -> int:
             "broker": health.broker,
             "model": health.model,
             "workers": f"{len(health.workers)}, with {sum(worker['processes'] for worker in health.workers)} processes",
-            "queue": f"{health.waiting_shards} shards waiting, {health.queued_messages} messages",
+            "queue": f"{health.waiting_shards} shards waiting, {health.queued_messages} messages"
+            + f", {health.held_messages} held (the workers' logs say why)" * bool(health.held_messages),
             "jobs": ", ".join(f"{count} {state}" for state, count in health.jobs.items()) or "none",
             "oldest waiting job": oldest or "none",
         }

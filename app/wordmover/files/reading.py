@@ -8,10 +8,10 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from wordmover.files import delimited, folders, lines, tables, workbooks
 from wordmover.files.formats import DOCUMENTS, Format, format_named_by
+from wordmover.files.scratch import scratch_folder
 from wordmover.files.text import encoding_of, open_bytes, open_text
 from wordmover_engine.errors import InputError
 from wordmover_tasks import limits
@@ -53,7 +53,7 @@ class DataFile:
             path = Path(self.path)
             if self.path == "-" or not path.is_file():  # A pipe can be read only once.
                 source = sys.stdin.buffer if self.path == "-" else stack.enter_context(path.open("rb"))
-                path = Path(stack.enter_context(TemporaryDirectory())) / "input"
+                path = stack.enter_context(scratch_folder()) / "input"
                 with path.open("wb") as copy:
                     shutil.copyfileobj(source, copy)
             yield from self._read(path, expected, Origin(self.label, bare=expected.bare, notes=notes))

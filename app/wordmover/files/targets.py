@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from wordmover.files.formats import FORMATS, ZIPPED, Format, format_named_by
+from wordmover.files.scratch import removed_afterwards
 from wordmover_engine.errors import InputError
 from wordmover_tasks.compression import zstd
 
@@ -43,20 +44,19 @@ def format_for(path: Path) -> Format:
 @contextmanager
 def replacing(path: Path, make_folder: bool = False) -> Iterator[IO[bytes]]:
     target = path.resolve()
-    pending = target.with_name(f".{secrets.token_hex(6)}.part")
     try:
         if make_folder:
             target.parent.mkdir(parents=True, exist_ok=True)
-        with pending.open("wb") as stream:
-            try:
-                if target.exists():
-                    pending.chmod(target.stat().st_mode)
-                yield stream
-                stream.flush()
-                os.fsync(stream.fileno())
-                pending.replace(target)
-            finally:
-                pending.unlink(missing_ok=True)
+        with (
+            removed_afterwards(target.with_name(f".{secrets.token_hex(6)}.part")) as pending,
+            pending.open("xb") as stream,
+        ):
+            if target.exists():
+                pending.chmod(target.stat().st_mode)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+            pending.replace(target)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror or error}") from None
 

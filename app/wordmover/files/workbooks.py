@@ -9,10 +9,10 @@ from decimal import Decimal
 from itertools import chain, islice
 from math import isfinite
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO, Any
 from xml.etree import ElementTree
 
+from wordmover.files.scratch import scratch_folder
 from wordmover.files.tables import ROWS_FOR_HEADER, header_at, header_position, known_names, too_late, width_of
 from wordmover_engine.errors import InputError, option
 from wordmover_tasks import columns, limits
@@ -118,7 +118,7 @@ def write(file: IO[bytes], header: Sequence[str], rows: Iterable[Sequence[Any]],
     from xlsxwriter import Workbook
 
     with (
-        TemporaryDirectory() as folder,
+        scratch_folder() as folder,
         Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True}) as book,
     ):
         sheet = book.add_worksheet(sheet_name and sheet_name[:31].strip("'"))

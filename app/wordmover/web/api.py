@@ -2,29 +2,31 @@
 
 import json
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Form, Header, Query, Request, Response, UploadFile
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
+from starlette.background import BackgroundTask
 
 from wordmover import direct
 from wordmover.client import Client
 from wordmover.files.formats import Format
 from wordmover.files.reading import DataFile
+from wordmover.files.scratch import scratch_folder
 from wordmover.files.writing import encode
 from wordmover.job import Job
 from wordmover.job_status import JobStatus
 from wordmover.web import bodies, errors
+from wordmover.web.waiting import Waiting
 from wordmover_db.clusters import ClusterView
 from wordmover_db.results import Only
 from wordmover_db.spared import SparedPair
-from wordmover_engine.errors import InputError, JobError
+from wordmover_engine.errors import InputError
 from wordmover_engine.reports import Comparison
 from wordmover_tasks.cells import json_of
 from wordmover_tasks.options import JOB_KINDS, parse
@@ -112,13 +114,13 @@ def submit_file(
         given = json.loads(options)
     except (ValueError, RecursionError):
         raise InputError("options is not JSON", field="options") from None
-    with TemporaryDirectory() as folder, errors.concerning("file"):
+    with scratch_folder() as folder, errors.concerning("file"):
         parsed = parse(JOB_KINDS[kind], given)
         rows = [
-            DataFile(_saved(each, Path(folder) / str(number)), format, encoding, sheet, _name_of(each))
+            DataFile(_saved(each, folder / str(number)), format, encoding, sheet, _name_of(each))
             for number, each in enumerate(file)
         ]
-        others = DataFile(_saved(reference, Path(folder) / "other"), name=_name_of(reference)) if reference else None
+        others = DataFile(_saved(reference, folder / "other"), name=_name_of(reference)) if reference else None
         return _accepted(client.submit(parsed, rows, others, idempotency_key), response)
 
 
@@ -149,13 +151,16 @@ def list_jobs(
 
 
 @router.get("/jobs/{job_id}")
-def job_status(
-    job: TheJob, wait: Annotated[float, Query(ge=0, le=30, description="Seconds to wait for the job to end.")] = 0
+async def job_status(
+    job_id: str,
+    client: TheClient,
+    request: Request,
+    wait: Annotated[float, Query(ge=0, le=30, description="Seconds to wait for the job to end.")] = 0,
 ) -> JobStatus:
-    if wait:
-        with suppress(TimeoutError, JobError):
-            job.wait(wait)
-    return job.status()
+    if not wait:
+        return await run_in_threadpool(lambda: client.job(job_id).status())
+    waiting: Waiting = request.app.state.waiting
+    return await waiting.status_after(job_id, wait)
 
 
 @router.delete("/jobs/{job_id}", status_code=204)
@@ -196,10 +201,22 @@ def export(job: TheJob, filters: Filters, format: Format = "jsonl") -> Streaming
     name = f"{job.id.replace(':', '-')}-{filters.only or 'results'}.{format}"
     disposition = {"Content-Disposition": f'attachment; filename="{name}"'}
     # The first chunk is made now, so that a refusal still gets its status.
-    return StreamingResponse(chain([next(chunks, b"")], chunks), headers=disposition, media_type=_MEDIA_TYPES[format])
+    body = chain([next(chunks, b"")], chunks)
+    return _Export(body, headers=disposition, media_type=_MEDIA_TYPES[format], background=BackgroundTask(chunks.close))
 
 
-def _exported(job: Job, filters: ResultFilters, file_format: Format) -> Iterator[bytes]:
+class _Export(StreamingResponse):
+    async def __call__(self, *exchange: Any) -> None:
+        """Its snapshot ends with it, even if the client leaves midway."""
+        ending, self.background = self.background, None
+        try:
+            await super().__call__(*exchange)
+        finally:
+            if ending:
+                await ending()
+
+
+def _exported(job: Job, filters: ResultFilters, file_format: Format) -> Generator[bytes]:
     with job.output(typed=file_format == "parquet", **vars(filters)) as output:
         yield from encode(file_format, output.table())
 

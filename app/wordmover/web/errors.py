@@ -10,12 +10,11 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from wordmover_db.database import DatabaseUnavailable
-from wordmover_engine.errors import InputError, JobError, NotFound, WordmoverError, spelled
+from wordmover_engine.errors import InputError, JobError, NotFound, Unavailable, WordmoverError, spelled
 from wordmover_tasks.cells import storable
 from wordmover_tasks.options import JOB_KINDS, CompareOptions, suggestion
 
-_STATUSES = {NotFound: 404, JobError: 409, DatabaseUnavailable: 503}
+_STATUSES = {NotFound: 404, JobError: 409, Unavailable: 503}
 _OPTIONS = set(CompareOptions.model_fields).union(*(declared.model_fields for declared in JOB_KINDS.values()))
 
 
@@ -34,7 +33,7 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
         409: "The job has no results",
         413: "The body is past the limit",
         422: "A field or a row cannot be used",
-        503: "The database is unavailable",
+        503: "The server is busy, or the database is unavailable",
     }.items()
 }
 
@@ -62,7 +61,11 @@ def concerning(field: str) -> Iterator[None]:
 def install(app: FastAPI) -> None:
     @app.exception_handler(WordmoverError)
     def ours(_request: Request, error: WordmoverError) -> JSONResponse:
-        return error_response(_STATUSES.get(type(error), 422), spelled(error.template, _field_for), error.field)
+        return error_response(
+            next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422),
+            spelled(error.template, _field_for),
+            error.field,
+        )
 
     @app.exception_handler(RequestValidationError)
     def invalid(_request: Request, error: RequestValidationError) -> JSONResponse:

@@ -33,6 +33,7 @@ class _Gauges:
             ("worker_processes", "Their processes", sum(worker["processes"] for worker in found.workers)),
             ("waiting_shards", "Shards that could be claimed now", found.waiting_shards),
             ("queued_messages", "Messages in Redis", found.queued_messages),
+            ("held_messages", "Jobs in Redis that could not be stored yet", found.held_messages),
             ("oldest_job_seconds", "Age of the oldest unfinished job", found.oldest_job_seconds or 0),
         ):
             yield GaugeMetricFamily(f"wordmover_{name}", meaning, float(value))

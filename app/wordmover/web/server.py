@@ -2,9 +2,10 @@
 
 import logging
 import os
+import resource
 import threading
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from importlib.metadata import version
 
 import uvicorn
@@ -12,28 +13,45 @@ from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
 from wordmover.client import Client
+from wordmover.job import Job
 from wordmover.web import api, errors, monitoring, pages
 from wordmover.web.guard import Guard, is_loopback
+from wordmover.web.turns import Turns
+from wordmover.web.waiting import Waiting
+from wordmover_db import jobs
 from wordmover_engine.errors import InputError, ModelError, WordmoverError
 from wordmover_engine.models.store import DEFAULT_MODEL
 
 _SHORTEST_TOKEN = 16
 _RESUME_SECONDS = 3.0
+_STOP_SECONDS = 3
 
 log = logging.getLogger("wordmover")
 
 
 def _resume_stalled_jobs(client: Client, stopping: threading.Event) -> None:
     """Without a broker, the server takes over jobs that a restart or a crash left unfinished."""
+    told: set[str] = set()
     while True:
-        try:
-            for status in (*client.jobs("running"), *client.jobs("queued")):
-                if not status.shards_running:
-                    client.job(status.id).resume()
-        except WordmoverError as error:
-            log.warning("%s", error)
+        job_ids: list[str] = []
+        with _logged_once(told), client.database.read() as connection:
+            job_ids = jobs.active_ids(connection)
+        for job in (Job(client, job_id) for job_id in job_ids if not stopping.is_set()):
+            with _logged_once(told):
+                if not job.status().shards_running:
+                    job.resume()
         if stopping.wait(_RESUME_SECONDS):
             return
+
+
+@contextmanager
+def _logged_once(told: set[str]) -> Iterator[None]:
+    try:
+        yield
+    except WordmoverError as error:
+        if str(error) not in told:
+            log.warning("%s", error)
+        told.add(str(error))
 
 
 def create_app(client: Client, token: str | None) -> FastAPI:
@@ -48,11 +66,12 @@ def create_app(client: Client, token: str | None) -> FastAPI:
 
     # FastAPI's own documentation pages load scripts from other hosts.
     app = FastAPI(title="wordmover", version=version("wordmover"), docs_url=None, redoc_url=None, lifespan=lifespan)
-    app.state.client = client
+    app.state.client, app.state.waiting = client, Waiting(client)
     for router in (api.router, monitoring.router, pages.router):
         app.include_router(router)
     app.mount("/static", StaticFiles(packages=[("wordmover.web", "static")]))
     errors.install(app)
+    app.add_middleware(Turns)
     app.add_middleware(Guard, token=token)
     return app
 
@@ -68,5 +87,14 @@ def run(host: str, port: int) -> None:
             client.dispatch.prepare(DEFAULT_MODEL)
         except ModelError as error:
             log.warning("serving without the default model: %s", error)
-        # The access log would record searches, which are users' texts.
-        uvicorn.run(create_app(client, token), host=host, port=port, access_log=False)
+        with suppress(ValueError, OSError):  # Each waiting request holds a socket.
+            resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+        # The access log would record searches, which are users' texts. WEB_CONCURRENCY is meant for other servers.
+        uvicorn.run(
+            create_app(client, token),
+            host=host,
+            port=port,
+            access_log=False,
+            workers=1,
+            timeout_graceful_shutdown=_STOP_SECONDS,
+        )

@@ -28,6 +28,8 @@ _LARGE_CORPUS, _LONG_SHOT = 20_000, 0.35
 _HIT_COST = 0.25
 # A long text is compared with this many of its near texts, since each comparison costs far more.
 _CLOSEST_LONG, _EARLIEST_LONG = 12, 4
+# From this many distinct words, an exact distance costs far more than its bound.
+_COSTLY_WORDS, _MOST_SOLVED = 30, 4 * _CLOSEST_LONG
 
 
 class Match(NamedTuple):
@@ -65,7 +67,10 @@ def near_pairs(
             left, right, crowded = _encoder_candidates(corpus, chunk, reach)
         candidates = left, right
         if corpus.rule.metric == "wmd":
-            possible = lower_bounds(corpus.batch.bags, left, right) <= reach + MARGIN
+            bounds = lower_bounds(corpus.batch.bags, left, right)
+            possible = bounds <= reach + MARGIN
+            if not exhaustive:
+                possible[possible] = _worth_solving(corpus, left[possible], right[possible], bounds[possible])
             left, right = left[possible], right[possible]
         distances = corpus.distances(left, right)
         near = (distances <= reach) & (corpus.groups[left] == corpus.groups[right])
@@ -77,6 +82,16 @@ def near_pairs(
             found.append((*_further(corpus, chunk[~crowded], candidates, found[-1][:2]), chunk[:0]))
     left, right, distances, crowded_texts = map(np.concatenate, zip(*found, strict=True))
     return left, right, distances, crowded_texts
+
+
+def _worth_solving(corpus: Corpus, left: Array, right: Array, bounds: Array) -> Bools:
+    """Of a long text's pairs, only a few are judged. So only its likeliest and earliest get an exact distance."""
+    starts = corpus.batch.bags.starts
+    wanted: Bools = starts[left + 1] - starts[left] < _COSTLY_WORDS
+    for merit, most in ((bounds, _MOST_SOLVED), (right, 2 * _EARLIEST_LONG)):
+        order = np.lexsort((right, merit, left))
+        wanted[order[np.arange(len(order)) - np.searchsorted(left[order], left[order]) < most]] = True
+    return wanted
 
 
 def _further(

@@ -6,6 +6,7 @@ import numpy as np
 
 from wordmover_engine.arrays import Array, Doubles
 from wordmover_engine.metrics.batch import Matrix
+from wordmover_engine.optional import gensim
 
 LSI_TOPICS = 200
 LDA_TOPICS = 50
@@ -14,29 +15,23 @@ _LDA_CHUNK = 1000
 
 
 def _corpus(matrix: Matrix) -> Any:
-    from gensim.matutils import Sparse2Corpus
-
-    return Sparse2Corpus(matrix, documents_columns=False)
+    return gensim("matutils").Sparse2Corpus(matrix, documents_columns=False)
 
 
 def _vocabulary(size: int) -> Any:
-    from gensim.utils import FakeDict
-
-    return FakeDict(size)
+    return gensim("utils").FakeDict(size)
 
 
 def fit_lsi(tfidf: Matrix) -> Array:
-    from gensim.models import LsiModel
-
-    model = LsiModel(_corpus(tfidf), min(LSI_TOPICS, *tfidf.shape), _vocabulary(tfidf.shape[1]), random_seed=0)
+    model = gensim("models").LsiModel(
+        _corpus(tfidf), min(LSI_TOPICS, *tfidf.shape), _vocabulary(tfidf.shape[1]), random_seed=0
+    )
     return np.asarray(model.projection.u, np.float32)
 
 
 def fit_lda(counts: Matrix) -> Array:
-    from gensim.models import LdaModel
-
     texts, words = counts.shape
-    model = LdaModel(
+    model = gensim("models").LdaModel(
         _corpus(counts),
         num_topics=min(LDA_TOPICS, max(texts // 4, 2)),
         id2word=_vocabulary(words),
@@ -57,10 +52,8 @@ class _EvenStart:
 
 def infer_lda(counts: Matrix, topics: Doubles) -> Doubles:
     """Each text's topic shares; zero if the topics know none of its words."""
-    from gensim.models import LdaModel
-
     known = counts[:, np.flatnonzero(topics.any(axis=1))]
-    model = LdaModel(num_topics=topics.shape[1], id2word=_vocabulary(1), dtype=np.float64)
+    model = gensim("models").LdaModel(num_topics=topics.shape[1], id2word=_vocabulary(1), dtype=np.float64)
     model.expElogbeta, model.random_state = topics[topics.any(axis=1)].T, _EvenStart()
     weights: Doubles = model.inference(list(_corpus(known)))[0]
     shares: Doubles = weights / weights.sum(axis=1, keepdims=True) * (np.diff(known.indptr) > 0)[:, None]

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from wordmover_engine.errors import ModelError
+from wordmover_engine.errors import DownloadFailed
 
 
 def download(repository: str, revision: str, file: str, otherwise: str) -> Path:
@@ -12,7 +12,7 @@ def download(repository: str, revision: str, file: str, otherwise: str) -> Path:
     try:
         return Path(hf_hub_download(repository, file, revision=revision))
     except Exception as error:  # The hub client raises its HTTP library's errors as well as its own.
-        raise ModelError(
+        raise DownloadFailed(
             f"cannot download {repository} from huggingface.co ({type(error).__name__}). Go online and run "
             "`wordmover models prepare`, set HF_ENDPOINT to a mirror, copy WORDMOVER_CACHE from a machine "
             f"that has the model, or {otherwise}"

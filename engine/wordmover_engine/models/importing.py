@@ -18,6 +18,7 @@ from wordmover_engine.models.frequencies import write_weights
 from wordmover_engine.models.pieces import random_vectors
 from wordmover_engine.models.store import DEFAULT_MODEL, NAME_PATTERN, Manifest, ModelStore
 from wordmover_engine.models.vector_files import Entries, FileFormat, entries_of, read_vectors
+from wordmover_engine.optional import gensim
 from wordmover_engine.text.normalise import fold
 from wordmover_engine.text.settings import TextSettings
 from wordmover_engine.text.tokens import tokenise
@@ -54,8 +55,7 @@ def train(
     min_count: int,
 ) -> Imported:
     """Skip-gram word2vec on the user's texts, cut as jobs will cut them."""
-    from gensim.models import Word2Vec
-
+    word2vec = gensim("models").Word2Vec
     _check_name(name)
     with TemporaryDirectory() as folder:
         corpus = Path(folder) / "corpus.txt"
@@ -65,7 +65,7 @@ def train(
                 tokens = tokenise(chunk, settings)
                 words = np.array(strings.unpack(tokens.spellings), object)[tokens.words]
                 lines.writelines(" ".join(text) + "\n" for text in np.split(words, tokens.starts[1:-1]))
-        model = Word2Vec(vector_size=dimensions, min_count=min_count, sg=1, workers=os.cpu_count() or 1, seed=0)
+        model = word2vec(vector_size=dimensions, min_count=min_count, sg=1, workers=os.cpu_count() or 1, seed=0)
         model.build_vocab(corpus_file=str(corpus))
         if len(model.wv) < 2:
             raise ModelError(f"fewer than two words occur {min_count} times; add text or lower --min-count")

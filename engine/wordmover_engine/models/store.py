@@ -2,6 +2,7 @@
 
 tables/<fingerprint>/   manifest.json and the arrays; never changed once there
 names/<name>            the fingerprint that the name stands for
+names/.default-<scope>  that of the default model of one database
 encoder-*, reader-*     networks, converted from their published weights
 """
 
@@ -11,8 +12,8 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -34,12 +35,17 @@ class Manifest:
 
 @dataclass(frozen=True)
 class ModelStore:
+    """Databases that share a cache each have a `scope`, since each has its own default model."""
+
     root: Path
+    scope: str = field(default="", compare=False)
 
     def names(self) -> dict[str, str]:
         """The fingerprint of each usable model."""
         files = [file for file in self.root.glob("names/*") if re.fullmatch(NAME_PATTERN, file.name)]
         named = {file.name: file.read_text() for file in sorted(files)}
+        with suppress(FileNotFoundError):
+            named[DEFAULT_MODEL] = self._own_default.read_text()
         return {name: fingerprint for name, fingerprint in named.items() if self.has(fingerprint)}
 
     def fingerprint(self, name: str) -> str:
@@ -106,8 +112,14 @@ class ModelStore:
         self.assign(name, fingerprint)
         return fingerprint
 
+    @property
+    def _own_default(self) -> Path:
+        return self.root / "names" / f".{DEFAULT_MODEL}-{self.scope}"
+
     def assign(self, name: str, fingerprint: str) -> None:
+        """The first default model stands for every database that has none yet."""
+        is_a_further_default = name == DEFAULT_MODEL and self.scope and name in self.names()
         pending = self.root / "names" / f".{name}.{os.getpid()}"
         pending.parent.mkdir(exist_ok=True)
         pending.write_text(fingerprint)
-        pending.replace(pending.with_name(name))
+        pending.replace(self._own_default if is_a_further_default else pending.with_name(name))

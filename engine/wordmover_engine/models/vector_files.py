@@ -1,6 +1,8 @@
 """Reading word vectors from the files of other tools, one word at a time."""
 
+import bz2
 import gzip
+import lzma
 import re
 from collections.abc import Iterator
 from itertools import chain, takewhile
@@ -11,6 +13,7 @@ import numpy as np
 
 from wordmover_engine.arrays import Floats
 from wordmover_engine.errors import ModelError
+from wordmover_engine.optional import gensim
 
 FileFormat = Literal["auto", "word2vec", "word2vec-binary", "glove", "fasttext", "gensim"]
 Entries = Iterator[tuple[bytes, Floats]]
@@ -18,23 +21,20 @@ Entries = Iterator[tuple[bytes, Floats]]
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?(\d+)[ \t]+(\d+)\s*")
 _NUMBER = re.compile(rb"[-+]?(\.?\d[-+.\deE]*|nan|inf)")
 _FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
+_UNZIP: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _LONGEST_LINE = 1 << 20
 
 
 def read_vectors(path: Path, file_format: FileFormat) -> Entries:
     """Each word as it is stored, with its vector. Only the format `gensim` is ever unpickled."""
     if file_format == "gensim":
-        from gensim.utils import SaveLoad
-
-        yield from entries_of(SaveLoad.load(str(path), mmap=None if path.suffix == ".gz" else "r"))
+        yield from entries_of(gensim("utils").SaveLoad.load(str(path), mmap=None if path.suffix in _UNZIP else "r"))
         return
-    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as stream:
+    with _UNZIP.get(path.suffix.lower(), open)(path, "rb") as stream:
         first = stream.readline(_LONGEST_LINE)
         header = _HEADER.fullmatch(first)
         if (file_format == "fasttext" and not header) or first.startswith(_FASTTEXT_MAGIC):
-            from gensim.models.fasttext import load_facebook_vectors
-
-            yield from entries_of(load_facebook_vectors(str(path)))
+            yield from entries_of(gensim("models.fasttext").load_facebook_vectors(str(path)))
         elif re.match(rb"\x80[\x02-\x05]", first):
             raise ModelError(
                 f"{path.name} is a Python pickle, and loading one runs its code. "
@@ -59,7 +59,7 @@ def entries_of(model: Any) -> Entries:
     return zip((str(word).encode() for word in vectors.index_to_key), vectors.vectors, strict=True)
 
 
-def _promised(stream: IO[bytes] | gzip.GzipFile, words: int, dimensions: int, file_format: FileFormat) -> Entries:
+def _promised(stream: IO[bytes], words: int, dimensions: int, file_format: FileFormat) -> Entries:
     start = stream.tell()
     fields = stream.readline(_LONGEST_LINE).split()
     stream.seek(start)
@@ -90,7 +90,7 @@ def _text(lines: Iterator[bytes], dimensions: int, first_line: int) -> Entries:
                 raise ModelError(f"line {number:,} is not a word followed by {dimensions or 'its'} numbers")
 
 
-def _binary(stream: IO[bytes] | gzip.GzipFile, dimensions: int) -> Entries:
+def _binary(stream: IO[bytes], dimensions: int) -> Entries:
     buffer, start = b"", 0
     while True:
         space = buffer.find(b" ", start)
