@@ -77,7 +77,7 @@ def _of_files(files: Sequence[DataFile], expected: Expected) -> Input:
     for file, path, contents in zip(files, paths, folders, strict=True):
         digests += map(path_digest, contents.files if contents else ())
         if contents and contents.are_documents:
-            parts.append(file.documents(contents))
+            parts.append(file.documents(contents, path.relative_to(root)))
             continue
         for shard in (path / each.relative_to(file.path) for each in contents.files) if contents else [path]:
             own_name = not contents and (file.name or file.path == "-")

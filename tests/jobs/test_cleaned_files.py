@@ -216,6 +216,10 @@ def test_a_folder_of_texts_is_cleaned_file_by_file(client, tmp_path):
         (tmp_path / "texts" / f"{name}.txt").write_bytes(b"one\r\ntwo")
     client.dedup(tmp_path / "texts").export(tmp_path / "clean")
     assert [(file.name, file.read_bytes()) for file in (tmp_path / "clean").iterdir()] == [("a.txt", b"one\r\ntwo")]
+    (tmp_path / "more").mkdir()
+    (tmp_path / "more" / "a.txt").write_text("three")
+    client.dedup([tmp_path / "texts", tmp_path / "more"]).export(tmp_path / "both")
+    assert [(tmp_path / "both" / name / "a.txt").read_text() for name in ("texts", "more")] == ["one\ntwo", "three"]
 
 
 def test_rows_of_many_blocks_stay_with_their_results(client, tmp_path):

@@ -58,18 +58,18 @@ class DataFile:
                     shutil.copyfileobj(source, copy)
             yield from self._read(path, expected, Origin(self.label, bare=expected.bare, notes=notes))
 
-    def documents(self, contents: folders.Contents) -> Iterator[Block]:
-        """The blocks of a folder in which each file is a text, and its path the id."""
+    def documents(self, contents: folders.Contents, below: Path) -> Iterator[Block]:
+        """The blocks of a folder in which each file is a text, and its path the id, after `below`."""
         notes = list(contents.notes)
 
         def record(file: Path) -> dict[str, str]:
-            name = file.relative_to(self.path).as_posix()
+            name = (below / file.relative_to(self.path)).as_posix()
             with _reading(name):
                 encoding = encoding_of(file, self.encoding)
                 notes.extend(note for note in _told(encoding) if note not in notes)
                 return {"id": name, "text": _whole_text(file, encoding)}
 
-        return blocks_of(map(record, contents.files), Origin(self.label, DOCUMENTS, notes=notes))
+        return blocks_of(map(record, contents.files), Origin(below.as_posix() if below.name else self.label, DOCUMENTS, notes=notes))
 
     def _read(self, path: Path, expected: Expected, origin: Origin) -> Iterator[Block]:
         with open_bytes(path) as stream:
