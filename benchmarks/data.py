@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 
-class Pair(NamedTuple):
+class LabelledPair(NamedTuple):
     text_a: str
     text_b: str
     label: float
@@ -33,6 +33,6 @@ def read_tsv(path: Path) -> list[dict[str, str]]:
     return [dict(zip(header, row, strict=True)) for row in rows]
 
 
-def read_pairs(data: Path, name: str) -> list[Pair]:
+def read_pairs(data: Path, name: str) -> list[LabelledPair]:
     rows = read_tsv(data / "pairs" / f"{name}.tsv")
-    return [Pair(row["text_a"], row["text_b"], float(row["label"])) for row in rows]
+    return [LabelledPair(row["text_a"], row["text_b"], float(row["label"])) for row in rows]

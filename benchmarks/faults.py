@@ -7,6 +7,8 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 
+from tqdm import tqdm
+
 from benchmarks.harness import row
 from tests.rig.faults import FAULTS
 from tests.rig.ordeal import MOMENTS, TARGETS, Damage, Service
@@ -20,7 +22,8 @@ def strike(database, seed, count):
     while len(cases) < count:
         cases += draw.sample(each, len(each))
     with tempfile.TemporaryDirectory() as folder, Service(folder, database) as service:
-        return [(fault.__name__, service.suffer(fault, *target, moment)) for fault, target, moment in cases[:count]]
+        shown = tqdm(cases[:count], f"service {seed}", position=seed, mininterval=10)
+        return [(fault.__name__, service.suffer(fault, *target, moment)) for fault, target, moment in shown]
 
 
 def main():

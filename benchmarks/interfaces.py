@@ -7,8 +7,8 @@ from benchmarks.data import parser, read_corpus, read_pairs, read_texts
 from benchmarks.harness import command, default_context, installation, measure, pair_rows, row, run_parts, write_jsonl
 from benchmarks.peer_models import keyed_vectors
 from tests.rig.site import WORDMOVER
-from wordmover_engine.metrics.names import METRICS, uses_encoder
-from wordmover_tasks.options import JOB_KINDS
+from wordmover_engine.metrics.table import METRICS
+from wordmover_tasks.kinds import kind_named
 
 _names = count()
 _READ_BACK = "dedup 40,000 titles"
@@ -28,7 +28,7 @@ def _jobs(data):
             "score",
             short[::20][:400],
             None,
-            {"metrics": [m for m in METRICS if not uses_encoder(m)]},
+            {"metrics": [name for name, metric in METRICS.items() if not metric.uses_encoder]},
         ),
         "align 100 article pairs": ("align", long[:100], None, {}),
         "dedup 100 titles": ("dedup", titles[:100], None, {}),
@@ -44,7 +44,7 @@ def _jobs(data):
             "score",
             short[::80][:100],
             None,
-            {"metrics": list(filter(uses_encoder, METRICS))},
+            {"metrics": [name for name, metric in METRICS.items() if metric.uses_encoder]},
         ),
         "dedup 300, combined": ("dedup", english[:300], None, {"metric": "combined"}),
     }
@@ -56,7 +56,9 @@ def _fresh(options):
 
 def _by_client(site, _http, kind, file, reference, options):
     def call():
-        site.client.submit(JOB_KINDS[kind](**_fresh(options)), file, reference).export(site.folder / "out.jsonl")
+        site.client.submit(kind_named(kind), kind_named(kind).options(**_fresh(options)), file, reference).export(
+            site.folder / "out.jsonl"
+        )
 
     return measure(call)
 

@@ -17,6 +17,7 @@ from benchmarks.peer_models import keyed_vectors
 from wordmover_engine import strings
 from wordmover_engine.bags import bag_tokens
 from wordmover_engine.metrics.batch import Batch, Context
+from wordmover_engine.metrics.table import WMD
 from wordmover_engine.models.importing import import_file
 from wordmover_engine.models.model import load_model
 from wordmover_engine.models.store import ModelStore
@@ -115,9 +116,9 @@ def _report_search(name, cuts, table, model):
     size = len(cuts) - 50
     batch = Batch([" ".join(words) for words in cuts], Context(model, AS_GENSIM))
     index, queries, theirs = WmdSimilarity(cuts[:size], table, num_best=10), np.arange(size, size + 50), []
-    found = nearest(batch, "wmd", queries, range(size), 10)
+    found = nearest(batch, WMD, queries, range(size), 10)
     gensim = best_of(lambda: theirs.extend(index[cuts[query]] for query in queries[:3]), 1) / 3
-    ours = best_of(lambda: nearest(batch, "wmd", queries[:3], range(size), 10)) / 3
+    ours = best_of(lambda: nearest(batch, WMD, queries[:3], range(size), 10)) / 3
     same = all(
         np.allclose([1 / s - 1 for _, s in hits], mine.distances, atol=1e-5)
         for hits, mine in zip(theirs, found, strict=False)

@@ -14,6 +14,7 @@ from benchmarks.data import parser, read_corpus
 from benchmarks.harness import default_context, row, run_parts
 from wordmover_engine.metrics.batch import Batch
 from wordmover_engine.metrics.statistics import fit
+from wordmover_engine.metrics.table import METRICS, WMD
 from wordmover_engine.metrics.vectors import vectors_of
 from wordmover_engine.search import nearest
 from wordmover_engine.text.settings import TextSettings
@@ -57,7 +58,9 @@ def _errors(rows, size, wmd_neighbours):
     """The first `size` rows are for training. `wmd_neighbours` gives each WMD method's lists for queries."""
     texts, labels = [one["text"] for one in rows], np.array([one["label"] for one in rows])
     context = _batches([])["WMD"].context
-    batch = Batch(texts, replace(context, statistics=fit(["lsi_cosine", "lda_cosine"], [texts[:size]], context)))
+    batch = Batch(
+        texts, replace(context, statistics=fit([METRICS["lsi_cosine"], METRICS["lda_cosine"]], [texts[:size]], context))
+    )
     held_out, tested = np.arange(0, size, size // VALIDATION_QUERIES + 1), np.arange(size, len(texts))
     queries = np.concatenate([held_out, tested])
 
@@ -89,7 +92,7 @@ def r8(data):
 
     def search(queries):
         for name, batch in _batches([one["text"] for one in rows]).items():
-            found[name] = nearest(batch, "wmd", queries, range(size), MOST + 1)
+            found[name] = nearest(batch, WMD, queries, range(size), MOST + 1)
         return {name: [one.texts for one in lists] for name, lists in found.items()}
 
     for method, error in _errors(rows, size, search).items():
@@ -115,7 +118,7 @@ def bbcsport(data):
         row(method, f"{np.mean([errors[method] for errors in splits]):.1f}")
     found = nearest(
         _batches([rows[position]["text"] for position in order])["WMD"],
-        "wmd",
+        WMD,
         np.arange(size, size + 50),
         range(size),
         MOST + 1,

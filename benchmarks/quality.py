@@ -14,7 +14,7 @@ from wordmover_engine.dedup.exhaustive import ExhaustiveIndex, close_words, radi
 from wordmover_engine.dedup.matching import near_pairs
 from wordmover_engine.dedup.rule import Rule
 from wordmover_engine.metrics.batch import Context
-from wordmover_engine.metrics.names import METRICS, is_similarity
+from wordmover_engine.metrics.table import METRICS
 from wordmover_engine.models.importing import train
 from wordmover_engine.models.model import load_model
 from wordmover_engine.models.store import ModelStore
@@ -27,14 +27,14 @@ RANKED = ("stsb-zh-dev", "stsb-en-dev", "lcqmc-dev", "bq-dev", "afqmc-dev", "quo
 def _spearman(client, pairs, chosen):
     rows = list(client.score([pair[:2] for pair in pairs], metrics=chosen).results())
     for metric in chosen:
-        values = np.array([one[metric] for one in rows], float) * (1 if is_similarity(metric) else -1)
+        values = np.array([one[metric] for one in rows], float) * (1 if METRICS[metric].is_similarity else -1)
         yield 100 * spearmanr(np.nan_to_num(values, nan=np.nanmin(values)), [pair.label for pair in pairs])[0]
 
 
 def metrics(data):
     """metric | Spearman x 100 on stsb-zh, stsb-en, lcqmc, bq, afqmc, quora | mean | seconds for stsb-zh-dev"""
     with installation() as site:
-        table = np.array([list(_spearman(site.client, read_pairs(data, name), METRICS)) for name in RANKED]).T
+        table = np.array([list(_spearman(site.client, read_pairs(data, name), list(METRICS))) for name in RANKED]).T
         timed = [pair[:2] for pair in read_pairs(data, RANKED[0])]
         for metric, values in zip(METRICS, table, strict=True):
             started = time.perf_counter()

@@ -11,7 +11,7 @@ from benchmarks.data import parser, read_corpus, read_pairs, read_tsv
 from benchmarks.harness import default_context, installation, row, run_parts
 from benchmarks.peer_models import save_static_model
 from training.pairs import CLASSES, labelled_pairs
-from wordmover_engine.dedup.rule import DEFAULT_THRESHOLDS
+from wordmover_engine.metrics.table import METRICS
 
 SETTINGS = {"default": {}, "--fast": {"fast": True}, "--match story": {"match": "story"}}
 _UNIT = re.compile(r"[\u4e00-\u9fff]|[a-z\d]+")
@@ -140,7 +140,7 @@ def public_pairs(data):
         for name in ("lcqmc-dev", "quora-dev", "mrpc-train", "pawsx-zh-dev"):
             listed = read_pairs(data, name)
             pairs = listed[:: len(listed) // 400][:400]
-            found = (merges(site.client, pairs, metric=metric) for metric in DEFAULT_THRESHOLDS)
+            found = (merges(site.client, pairs, metric=metric) for metric in METRICS if METRICS[metric].dedup)
             row(name, *(_precision_and_recall(merged, [pair.label for pair in pairs]) for merged in found))
 
 

@@ -13,7 +13,7 @@ from tests.rig.servers import ROOT
 from tests.rig.site import Site
 from wordmover.cli import cli
 from wordmover_db.schema import Base
-from wordmover_tasks.options import JOB_KINDS
+from wordmover_tasks.kinds import all_kinds
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 DECIMAL = r"\d+\.\d+"
@@ -83,7 +83,7 @@ def commands_of(group, prefix=""):
 
 
 def test_every_command_option_and_table_is_documented():
-    options = {name.replace("_", "-").removesuffix("s") for kind in JOB_KINDS.values() for name in kind.model_fields}
+    options = {name.replace("_", "-").removesuffix("s") for kind in all_kinds() for name in kind.options.model_fields}
     names = [
         *commands_of(cli),
         *(f"-{option}" for option in options),

@@ -1,33 +1,17 @@
 """Text similarity and de-duplication for Chinese and English. Start with `wordmover.Client`."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
-from wordmover_engine.errors import InputError, JobError, ModelError, NotFound, WordmoverError
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from wordmover.client import Client
-    from wordmover.files.reading import DataFile
-    from wordmover.job import Job
-    from wordmover.job_status import JobStatus
+    from wordmover.public import *  # noqa: F403
+else:
 
-__all__ = [
-    "Client",
-    "DataFile",
-    "InputError",
-    "Job",
-    "JobError",
-    "JobStatus",
-    "ModelError",
-    "NotFound",
-    "WordmoverError",
-]
-
-# Imported on first use, so that `wordmover --help` and `compare` do not wait for SQLAlchemy.
-_HOMES = {"Client": "client", "DataFile": "files.reading", "Job": "job", "JobStatus": "job_status"}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    def __getattr__(name: str) -> object:
+        """Imported on first use, so that `wordmover --help` and `compare` do not wait for SQLAlchemy."""
+        if (name[:1].isupper() or name == "__all__") and hasattr(public := import_module("wordmover.public"), name):
+            return getattr(public, name)
         raise AttributeError(f"module 'wordmover' has no attribute {name!r}")
-    return getattr(import_module(f"wordmover.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return list(import_module("wordmover.public").__all__)

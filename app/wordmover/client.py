@@ -1,129 +1,119 @@
 """The producer's side of wordmover."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
-from pathlib import Path
-from typing import Any, Self
+from typing import Any, Unpack, cast
 
 from wordmover import direct, health
+from wordmover.backend import Backend
 from wordmover.collection import Collection
-from wordmover.dispatch import EmbeddedDispatch, QueueDispatch
+from wordmover.dedup_job import DedupJob
 from wordmover.job import Job
 from wordmover.job_status import JobStatus, status_of
 from wordmover.sources import Source, input_from, options_from, refuse_file_names
 from wordmover_db import collections, jobs
-from wordmover_db.database import Database
-from wordmover_db.migrate import migrate
+from wordmover_db.collections import CollectionSummary
+from wordmover_db.jobs import Status
+from wordmover_engine.errors import InputError
 from wordmover_engine.reports import Calibration, Comparison
-from wordmover_tasks.columns import Expected
-from wordmover_tasks.options import (
-    AlignOptions,
-    CalibrateOptions,
-    CompareOptions,
-    DedupOptions,
-    JobOptions,
-    MatrixOptions,
-    ScoreOptions,
-    SearchOptions,
-    seconds_in,
-)
-from wordmover_tasks.settings import Settings
-from wordmover_tasks.submit import Submission, new_job_id, submit
+from wordmover_tasks.keywords import CalibrateKeywords, CompareKeywords, OneMetricKeywords
+from wordmover_tasks.kinds import kind_named
+from wordmover_tasks.kinds.align import AlignKeywords, AlignRow
+from wordmover_tasks.kinds.dedup import DedupKeywords
+from wordmover_tasks.kinds.kind import JobKind
+from wordmover_tasks.kinds.matrix import MatrixRow
+from wordmover_tasks.kinds.score import ScoreKeywords, ScoreRow
+from wordmover_tasks.kinds.search import SearchKeywords, SearchRow
+from wordmover_tasks.options import CalibrateOptions, CompareOptions, JobOptions, seconds_in
+from wordmover_tasks.reading.columns import Expected
+from wordmover_tasks.submitting.submit import Submission, new_job_id, submit
+
+# The kinds whose handles can do more than a Job.
+_HANDLES: dict[str, type[Job[Any]]] = {"dedup": DedupJob}
 
 
-class Client:
+class Client(Backend):
     """Submits jobs and reads their results. Arguments that are left out come from the WORDMOVER_* variables.
 
     With a broker, jobs go to Celery workers. Without one, local processes run them; if the program ends
     first they finish its jobs, and with `detached` they also outlive its terminal.
-
-    A method that submits takes an `idempotency_key`, and the options that docs/python.md lists.
     """
 
-    def __init__(
-        self,
-        database_url: str | None = None,
-        broker_url: str | None = None,
-        *,
-        home: str | Path | None = None,
-        cache: str | Path | None = None,
-        detached: bool = False,
-    ) -> None:
-        self.settings = Settings.from_environment(database_url, broker_url, home, cache)
-        self._detached = detached
-
-    @cached_property
-    def database(self) -> Database:
-        database = Database(self.settings.database_url)
-        migrate(database)
-        return database
-
-    @cached_property
-    def dispatch(self) -> QueueDispatch | EmbeddedDispatch:
-        if self.settings.broker_url:
-            return QueueDispatch(self.settings, self.database)
-        return EmbeddedDispatch(self.settings, self.database, self._detached)
-
-    def score(self, pairs: Source, *, reference: Source | None = None, **options: Any) -> Job:
+    def score(
+        self, pairs: Source, *, reference: Source | None = None, **options: Unpack[ScoreKeywords]
+    ) -> Job[ScoreRow]:
         """Score each pair. `reference` is a corpus to fit statistics on, in place of the pairs' own texts."""
-        return self._submit_as(ScoreOptions, pairs, reference, **options)
+        return self._submit("score", pairs, reference, options)
 
-    def dedup(self, corpus: Source, *, against: Source | None = None, **options: Any) -> Job:
+    def dedup(self, corpus: Source, *, against: Source | None = None, **options: Unpack[DedupKeywords]) -> DedupJob:
         """Find the duplicates in a corpus, or with `against`, its rows that duplicate another corpus."""
-        return self._submit_as(DedupOptions, corpus, against, **options)
+        return cast(DedupJob, self._submit("dedup", corpus, against, options))
 
-    def search(self, queries: Source, corpus: Source, **options: Any) -> Job:
+    def search(self, queries: Source, corpus: Source, **options: Unpack[SearchKeywords]) -> Job[SearchRow]:
         """Find the `k` nearest texts of the corpus for each query."""
-        return self._submit_as(SearchOptions, queries, corpus, **options)
+        return self._submit("search", queries, corpus, options)
 
-    def matrix(self, corpus: Source, *, reference: Source | None = None, **options: Any) -> Job:
+    def matrix(
+        self, corpus: Source, *, reference: Source | None = None, **options: Unpack[OneMetricKeywords]
+    ) -> Job[MatrixRow]:
         """Score all pairs of a small corpus."""
-        return self._submit_as(MatrixOptions, corpus, reference, **options)
+        return self._submit("matrix", corpus, reference, options)
 
-    def align(self, pairs: Source, *, reference: Source | None = None, **options: Any) -> Job:
+    def align(
+        self, pairs: Source, *, reference: Source | None = None, **options: Unpack[AlignKeywords]
+    ) -> Job[AlignRow]:
         """Match the sentences or paragraphs of each pair of long texts."""
-        return self._submit_as(AlignOptions, pairs, reference, **options)
+        return self._submit("align", pairs, reference, options)
 
-    def _submit_as(
-        self,
-        declared: type[JobOptions],
-        rows: Source,
-        reference: Source | None,
-        /,
-        idempotency_key: str | None = None,
-        **options: Any,
-    ) -> Job:
+    def _submit(self, name: str, rows: Source, second: Source | None, keywords: Mapping[str, Any]) -> Job[Any]:
         refuse_file_names(rows)
-        refuse_file_names(reference)
-        return self.submit(options_from(declared, options), rows, reference, idempotency_key)
+        refuse_file_names(second)
+        kind, options = kind_named(name), dict(keywords)
+        key = options.pop("idempotency_key", None)
+        return self.submit(kind, options_from(kind.options, options), rows, second, key)
 
     def submit(
-        self, options: JobOptions, rows: Source, reference: Source | None = None, idempotency_key: str | None = None
-    ) -> Job:
+        self,
+        kind: JobKind[Any],
+        options: JobOptions,
+        rows: Source,
+        reference: Source | None = None,
+        idempotency_key: str | None = None,
+    ) -> Job[Any]:
         """Store a job of any kind. Once this returns, the job cannot be lost."""
         job_id = new_job_id(idempotency_key)
         first = input_from(rows, options.expected)
         second = None if reference is None else input_from(reference, Expected(options.expected.named))
         sources = (*first.digests, *(second.digests if second else ()))
-        submission = Submission(options, first.blocks, second.blocks if second else None, first.label, sources)
+        submission = Submission(kind, options, first.blocks, second.blocks if second else None, first.label, sources)
         submit(self.database, submission, job_id, **self.dispatch.prepare(options.model))
-        if isinstance(options, DedupOptions) and options.rule().reads:
+        if kind.needs_the_reader(options):
             self.dispatch.fetch_reader()
-        return Job(self, job_id, self.dispatch.announce(), first.frame)
+        return _HANDLES.get(kind.name, Job)(self, job_id, self.dispatch.announce(), first.frame)
 
-    def compare(self, text_a: str, text_b: str, *, reference: Source | None = None, **options: Any) -> Comparison:
+    def compare(
+        self, text_a: str, text_b: str, *, reference: Source | None = None, **options: Unpack[CompareKeywords]
+    ) -> Comparison:
         """One pair, with its word flow and verdict. It runs in this process, and stores nothing."""
         return direct.compare(self.settings, text_a, text_b, options_from(CompareOptions, options), reference)
 
-    def calibrate(self, labelled_pairs: Source, **options: Any) -> Calibration:
+    def calibrate(self, labelled_pairs: Source, **options: Unpack[CalibrateKeywords]) -> Calibration:
         """Precision and recall of dedup at each threshold, from pairs with a `label` of 1 or 0."""
         return direct.calibrate(self.settings, labelled_pairs, options_from(CalibrateOptions, options))
 
-    def job(self, job_id: str) -> Job:
+    def job(self, job_id: str) -> Job[Any]:
+        """A stored job of any kind. That of a dedup job is a DedupJob."""
         with self.database.read() as connection:
-            return Job(self, jobs.get(connection, job_id).id)
+            job = jobs.get(connection, job_id)
+        return _HANDLES.get(job.kind, Job)(self, job.id)
 
-    def jobs(self, status: str | None = None, limit: int = 50, before: str | None = None) -> list[JobStatus]:
+    def dedup_job(self, job_id: str) -> DedupJob:
+        """A stored job that must be a dedup job."""
+        if not isinstance(job := self.job(job_id), DedupJob):
+            raise InputError(f"job {job.id} is a {job.status().kind} job, not a dedup job")
+        return job
+
+    def jobs(self, status: Status | None = None, limit: int = 50, before: str | None = None) -> list[JobStatus]:
         """The newest jobs; with `before`, those older than that job."""
         with self.database.read() as connection:
             return [status_of(connection, job, self.settings) for job in jobs.newest(connection, status, limit, before)]
@@ -141,21 +131,10 @@ class Client:
         with self.database.read() as connection:
             return Collection(self.database, collections.get(connection, name).name)
 
-    def collections(self) -> list[dict[str, Any]]:
+    def collections(self) -> list[CollectionSummary]:
         with self.database.read() as connection:
             return collections.summaries(connection)
 
     def status(self) -> health.Health:
         """Whether database, broker, workers and model are in order."""
         return health.check(self)
-
-    def close(self) -> None:
-        for resource in ("dispatch", "database"):
-            if resource in vars(self):
-                vars(self).pop(resource).close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_error: object) -> None:
-        self.close()

@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING
 from wordmover.sources import Source, input_from
 from wordmover_engine.dedup.rule import Rule
 from wordmover_engine.errors import InputError
-from wordmover_engine.metrics.names import is_fitted, needs_corpus, needs_reference
+from wordmover_engine.metrics.table import METRICS
 from wordmover_engine.models.store import DEFAULT_MODEL
 from wordmover_engine.reports import Calibration, Comparison
-from wordmover_tasks import columns, limits
-from wordmover_tasks.blocks import Block
-from wordmover_tasks.cells import storable
-from wordmover_tasks.columns import TWO_TEXTS, Expected
-from wordmover_tasks.options import CalibrateOptions, CompareOptions, MatrixOptions, MetricOptions, ScoreOptions
-from wordmover_tasks.rows import RowReader
+from wordmover_tasks import limits
+from wordmover_tasks.options import CalibrateOptions, CompareOptions, MetricOptions
+from wordmover_tasks.reading import columns
+from wordmover_tasks.reading.blocks import Block
+from wordmover_tasks.reading.cells import storable
+from wordmover_tasks.reading.columns import TWO_TEXTS, Expected
+from wordmover_tasks.reading.rows import RowReader
 from wordmover_tasks.settings import Settings
 
 if TYPE_CHECKING:
@@ -76,15 +77,16 @@ def compare(
     text_a, text_b, metrics = storable(text_a), storable(text_b), options.used_metrics
     if options.passages:
         limits.check_alignable(text_a, text_b, options.passages, "the texts")
-    if reference is None and not options.statistics_from and (metric := next(filter(needs_corpus, metrics), None)):
-        raise InputError(needs_reference(metric), "reference")
+    for metric in metrics if reference is None and not options.statistics_from else ():
+        if metric.needs_corpus:
+            raise metric.lacks_a_corpus()
     context = _context(settings, options)
     if options.statistics_from:
         context = _with_stored_statistics(settings, options, context)
-    elif reference is not None and any(map(is_fitted, metrics)):
+    elif reference is not None and any(metric.is_fitted for metric in metrics):
         from wordmover_engine.metrics.statistics import fit
 
-        texts = RowReader(input_from(reference, Expected()).blocks, MatrixOptions(), 1).texts()
+        texts = RowReader(input_from(reference, Expected()).blocks, Expected()).texts()
         context = replace(context, statistics=fit(metrics, iter(lambda: list(islice(texts, 5000)), []), context))
 
     from wordmover_engine.comparison import compare as compare_pair
@@ -96,7 +98,7 @@ def compare(
 def _with_stored_statistics(settings: Settings, options: CompareOptions, context: "Context") -> "Context":
     from wordmover_db.inputs import load_artifact
     from wordmover_engine.arrays import from_bytes
-    from wordmover_tasks.reuse import STATISTICS, check_statistics
+    from wordmover_tasks.submitting.reuse import STATISTICS, check_statistics
 
     with _opened(settings) as database, database.read() as connection:
         stored = load_artifact(connection, check_statistics(connection, options), STATISTICS, 0)
@@ -110,7 +112,7 @@ def _labels(block: Block) -> list[object]:
 
 def calibrate(settings: Settings, source: Source, options: CalibrateOptions) -> Calibration:
     blocks = input_from(source, Expected(options.text_columns, (*TWO_TEXTS, "label"))).blocks
-    reader, pairs = RowReader(blocks, ScoreOptions(text_columns=options.text_columns), 2), []
+    reader, pairs = RowReader(blocks, Expected(options.text_columns, TWO_TEXTS)), []
     for rows in reader:
         for row, text_a, text_b, cell in zip(rows.numbers, *rows.texts, _labels(rows.block), strict=True):
             if (label := str(cell).strip().lower()) not in _LABELS:
@@ -127,7 +129,7 @@ def calibrate(settings: Settings, source: Source, options: CalibrateOptions) -> 
 
     return sweep(
         pairs,
-        Rule(options.metric, match=options.match, fast=options.fast),
+        Rule(METRICS[options.metric], match=options.match, fast=options.fast),
         options.precision,
         _context(settings, options),
     )

@@ -17,7 +17,7 @@ from wordmover_tasks.settings import Settings
 from wordmover_workers.local import LocalRunner
 
 if TYPE_CHECKING:
-    from wordmover_tasks.broker import Broker
+    from wordmover_tasks.queue.broker import Broker
 
 
 class QueueDispatch:
@@ -26,7 +26,7 @@ class QueueDispatch:
 
     @cached_property
     def broker(self) -> "Broker":
-        from wordmover_tasks.broker import Broker
+        from wordmover_tasks.queue.broker import Broker
 
         return Broker(self._settings.redis)
 

@@ -14,7 +14,8 @@ from wordmover.output import Output
 from wordmover_db.jobs import JobRecord
 from wordmover_db.results import Filters
 from wordmover_engine.errors import InputError
-from wordmover_tasks.cells import encodable
+from wordmover_tasks.kinds import kind_named
+from wordmover_tasks.reading.cells import encodable
 
 
 def export(connection: Connection, job: JobRecord, filters: Filters, target: str | Path) -> None:
@@ -23,7 +24,7 @@ def export(connection: Connection, job: JobRecord, filters: Filters, target: str
     if not folder:
         write_file(path, Output(connection, job, filters, typed=targets.format_for(path) == "parquet").table())
         return
-    if job.kind != "dedup" or filters.only == "spared":
+    if "only" not in kind_named(job.kind).filters or filters.only == "spared":
         raise InputError(targets.NO_FOLDER)
     filters, originals = replace(filters, only=filters.only or "kept"), Originals(connection, job)
     firsts = originals.first_blocks(filters.file)

@@ -10,8 +10,8 @@ import pyarrow as arrow
 from wordmover.files import arrow as arrow_blocks
 from wordmover.output import Output
 from wordmover_engine.errors import InputError
-from wordmover_tasks import columns
-from wordmover_tasks.blocks import BLOCK_ROWS, Block, Origin
+from wordmover_tasks.reading import columns
+from wordmover_tasks.reading.blocks import BLOCK_ROWS, Block, Origin
 
 _UNFIT = (arrow.ArrowException, TypeError, ValueError, OverflowError)
 # Kinds of Python values that Arrow gives back as they were.
@@ -125,13 +125,13 @@ def to_pandas(output: Output, given: Any) -> Any:
     if source is not None and output.is_input:
         return source.iloc[positions].copy()
     theirs = {} if source is None or output.filters.only else _columns_and_levels(source)
-    lines_up, data = bool(theirs) and output.job.kind not in ("search", "align"), {}
+    lines_up, data = bool(theirs) and output.kind.one_result_for_each_row, {}
     for name in output.columns:
         link = output.links.get(name)
-        if lines_up and name in output.carried and output.carried[name].name not in _names_of(source):
+        if lines_up and name in output.carried and output.carried[name].column not in _names_of(source):
             continue  # It comes back as the index.
-        if link and link.other is None and link.name in theirs:
-            data[name] = theirs[link.name].iloc[positions].reset_index(drop=True)
+        if link and link.of == "own row" and link.column in theirs:
+            data[name] = theirs[link.column].iloc[positions].reset_index(drop=True)
         else:
             data[name] = _series([block.typed(name) for _, block in parts])
     frame = pandas.DataFrame(data)

@@ -2,15 +2,12 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
 
+from wordmover.backend import Backend
 from wordmover.dispatch import QueueDispatch
 from wordmover_db import fleet, jobs, shards
 from wordmover_engine.errors import WordmoverError
 from wordmover_engine.models.store import DEFAULT_MODEL
-
-if TYPE_CHECKING:
-    from wordmover.client import Client
 
 
 @dataclass
@@ -22,7 +19,7 @@ class Health:
     database: str = "unreachable"
     broker: str = "unknown"
     model: str = "unknown"
-    workers: list[dict[str, Any]] = field(default_factory=list)
+    workers: list[fleet.WorkerStatus] = field(default_factory=list)
     jobs: dict[str, int] = field(default_factory=dict)
     waiting_shards: int = 0
     queued_messages: int = 0
@@ -32,10 +29,10 @@ class Health:
     oldest_job_seconds: float | None = None
 
 
-def check(client: "Client") -> Health:
+def check(backend: Backend) -> Health:
     health = Health()
     try:
-        with client.database.read() as connection:
+        with backend.database.read() as connection:
             health.workers, health.jobs = fleet.living_workers(connection), jobs.count_by_status(connection)
             health.waiting_shards = sum(job.shards for job in shards.open_jobs(connection))
             oldest, shared = (jobs.oldest_active(connection), fleet.shared_fingerprint(connection, DEFAULT_MODEL))
@@ -48,11 +45,11 @@ def check(client: "Client") -> Health:
             oldest.id,
             (datetime.now(UTC) - oldest.created_at).total_seconds(),
         )
-    health.model = "ok" if shared or client.settings.models.names() else "not prepared"
+    health.model = "ok" if shared or backend.settings.models.names() else "not prepared"
     if health.model != "ok":
         health.problems.append("no model is prepared; run `wordmover models prepare`")
-    if isinstance(client.dispatch, QueueDispatch):
-        _check_queue(client.dispatch, health)
+    if isinstance(backend.dispatch, QueueDispatch):
+        _check_queue(backend.dispatch, health)
     else:
         health.broker = "none: jobs run in local processes"
     health.ok = not health.problems
@@ -60,7 +57,7 @@ def check(client: "Client") -> Health:
 
 
 def _check_queue(dispatch: QueueDispatch, health: Health) -> None:
-    from wordmover_tasks.broker import BrokerUnavailable
+    from wordmover_tasks.queue.broker import BrokerUnavailable
 
     try:
         models = {DEFAULT_MODEL, *(name for worker in health.workers for name in worker["models"])}

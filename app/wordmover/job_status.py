@@ -5,24 +5,50 @@ from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection
+from typing_extensions import TypedDict
 
 from wordmover_db import collections, fleet, shards
-from wordmover_db.jobs import JobRecord
+from wordmover_db.jobs import JobRecord, Status
 from wordmover_db.schema import ACTIVE
-from wordmover_tasks.cells import storable
+from wordmover_tasks.reading.cells import storable
 from wordmover_tasks.settings import Settings
+
+
+class Summary(TypedDict, total=False):
+    """Counts of rows, unless said otherwise. All but `not_compared` are of finished dedup jobs."""
+
+    rows: int
+    kept: int
+    identical: int
+    near: int
+    already_stored: int
+    story_would_drop: int
+    not_compared: int
+    differ_elsewhere: int
+    differing_columns: dict[str, int]
+    # Near pairs, by the kind of their verdict.
+    spared: dict[str, int]
+    # The threshold, as a distance.
+    max_distance: float
+    # Of the job's first row, in its collection.
+    first_position: int
+    # Texts with more near ones than were judged.
+    crowded: int
+    # Pairs that the reader read.
+    read: int
+    restored: int
 
 
 @dataclass(frozen=True)
 class JobStatus:
-    """`status` is queued, running, succeeded, failed or cancelled. `progress` runs from 0 to 1.
+    """`progress` runs from 0 to 1.
 
     `notes` tell how the input was read, where that is not plain: its encoding, its sheet, the files left out.
     """
 
     id: str
     kind: str
-    status: str
+    status: Status
     stage: str | None
     progress: float
     waiting_for: str | None
@@ -36,7 +62,7 @@ class JobStatus:
     notes: list[str]
     options: dict[str, Any]
     model_fingerprint: str | None
-    summary: dict[str, Any]
+    summary: Summary
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None

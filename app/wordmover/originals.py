@@ -13,18 +13,16 @@ from wordmover.files.lines import JsonLines, Lines
 from wordmover_db import blocks, inputs
 from wordmover_db.blocks import Place
 from wordmover_db.jobs import JobRecord
-from wordmover_tasks.blocks import BLOCK_ROWS, Block, Origin
-from wordmover_tasks.compression import zstd
+from wordmover_tasks.reading.blocks import BLOCK_ROWS, Block, Origin
+from wordmover_tasks.reading.compression import zstd
 
 _FORMS = {kind.form: kind for kind in (Block, Lines, JsonLines, Delimited)}
-# The first release did not note the columns of a second input.
-_BARE = {"columns": ["id", "text"], "id": "id", "texts": ["text"]}
 
 
 class Originals:
     def __init__(self, connection: Connection, job: JobRecord, reference: bool = False) -> None:
         self._connection, self._job, self._reference = connection, job, reference
-        self.layout = job.layout.get("reference", _BARE) if reference else job.layout
+        self.layout = inputs.layout_of(job, reference)
         self.block = lru_cache(maxsize=2)(self._load)
         self.column = lru_cache(maxsize=None)(self._whole_column)
 
@@ -42,8 +40,7 @@ class Originals:
 
     def _load(self, place: Place) -> Block:
         if not self._stored:  # The first release kept the rows alone.
-            rows = range(place.first_row, place.first_row + place.row_count)
-            return Block(inputs.rebuilt(self._connection, self._job, self._reference, self.layout, rows))
+            return Block(inputs.rebuilt(self._connection, self._job, self._reference, self.layout, place.rows))
         origin, form, data = blocks.load(self._connection, self._job.id, self._reference, place.number)
         if form not in _FORMS:
             from wordmover.files.arrow import ArrowBlock
@@ -59,7 +56,7 @@ class Originals:
         start = 0
         while start < len(numbers):
             place = self.places[bisect_right(self.places, numbers[start], key=lambda place: place.first_row) - 1]
-            stop = bisect_left(numbers, place.first_row + place.row_count, start)
+            stop = bisect_left(numbers, place.rows.stop, start)
             yield place, slice(start, stop)
             start = stop
 

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from wordmover import flow_picture
 from wordmover.files.targets import replacing
 from wordmover_engine.errors import InputError
-from wordmover_engine.metrics.names import is_similarity
+from wordmover_engine.metrics.table import Metric
 from wordmover_engine.reports import Calibration, Comparison
 
 _LABELLED_ROWS = 80
@@ -57,7 +57,7 @@ def _drawing(path: Path, size: tuple[float, float], labels: Sequence[str] = ()) 
             figure.savefig(stream, format=path.suffix[1:].lower())
 
 
-def heat_map(path: Path, labels: Sequence[str], values: Sequence[Sequence[float | None]], metric: str) -> None:
+def heat_map(path: Path, labels: Sequence[str], values: Sequence[Sequence[float | None]], metric: Metric) -> None:
     matrix, count = np.array(values, float).reshape(len(labels), len(labels)), len(labels)
     short = [" ".join(label.split()) for label in labels]
     short = [label if len(label) <= 22 else f"{label[:21]}…" for label in short]
@@ -65,14 +65,14 @@ def heat_map(path: Path, labels: Sequence[str], values: Sequence[Sequence[float 
     with _drawing(path, (side + 1, side), short if count <= _LABELLED_ROWS else ()) as figure:
         axes = figure.subplots()
         image = axes.imshow(
-            matrix, "Blues" if is_similarity(metric) else "Blues_r", extent=(0.5, count + 0.5, count + 0.5, 0.5)
+            matrix, "Blues" if metric.is_similarity else "Blues_r", extent=(0.5, count + 0.5, count + 0.5, 0.5)
         )
-        figure.colorbar(image, label=f"{metric} (darker is more alike)", shrink=0.7)
+        figure.colorbar(image, label=f"{metric.name} (darker is more alike)", shrink=0.7)
         if count <= _LABELLED_ROWS:
             axes.set_xticks(range(1, count + 1), short, rotation=55, ha="right", rotation_mode="anchor", fontsize=9)
             axes.set_yticks(range(1, count + 1), short, fontsize=9)
         for row, column in np.argwhere(np.isfinite(matrix)) if count <= _NUMBERED_ROWS else ():
-            dark = (matrix[row, column] > (np.nanmin(matrix) + np.nanmax(matrix)) / 2) == is_similarity(metric)
+            dark = (matrix[row, column] > (np.nanmin(matrix) + np.nanmax(matrix)) / 2) == metric.is_similarity
             place: dict[str, Any] = {
                 "ha": "center",
                 "va": "center",

@@ -10,9 +10,9 @@ from wordmover.files.formats import format_named_by
 from wordmover.files.reading import DataFile, read_words
 from wordmover.files.targets import path_digest
 from wordmover_engine.errors import InputError
-from wordmover_tasks.blocks import Block, Origin, blocks_of
-from wordmover_tasks.columns import Expected
 from wordmover_tasks.options import Options, parse
+from wordmover_tasks.reading.blocks import Block, Origin, blocks_of
+from wordmover_tasks.reading.columns import Expected
 
 # An iterable of texts, tuples or mappings; a frame, Arrow table or Dataset; a path or DataFile, or a list of them.
 Source = Iterable[Any] | os.PathLike[str] | DataFile

@@ -16,6 +16,10 @@ class Place(NamedTuple):
     row_count: int
     file: str | None
 
+    @property
+    def rows(self) -> range:
+        return range(self.first_row, self.first_row + self.row_count)
+
 
 class Stored(NamedTuple):
     origin: dict[str, Any]

@@ -57,8 +57,11 @@ def least_certain(
     numbers = {cluster.kept_row_no for cluster in clusters} | {member.row_no for member in members}
     ids, texts = (rows_by_number(connection, job, numbers, column) for column in ("id", "text"))
     shown = defaultdict(list)
-    for cluster, row, distance, reason, relation, _ in members:
-        shown[cluster].append(Duplicate(row, ids[row], texts[row], distance, reason, relation))
+    for member in members:
+        row = member.row_no
+        shown[member.cluster].append(
+            Duplicate(row, ids[row], texts[row], member.distance, member.reason, member.relation)
+        )
     return [
         ClusterView(
             c.cluster, c.kept_id, texts.get(c.kept_row_no, ""), c.duplicates + 1, c.confidence, shown[c.cluster]

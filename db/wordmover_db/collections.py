@@ -11,6 +11,7 @@ from wordmover_db import blobs
 from wordmover_db.database import Row, insert_new
 from wordmover_db.inputs import whole
 from wordmover_db.jobs import JobRecord
+from wordmover_db.results import ResultRow
 from wordmover_db.schema import ACTIVE, Cluster, Collection, CollectionRow, CollectionSegment, InputText, Job, Member
 from wordmover_engine.errors import InputError, NotFound
 
@@ -28,9 +29,17 @@ def get(connection: Connection, name: str) -> Row:
     return row
 
 
-def summaries(connection: Connection) -> list[dict[str, Any]]:
+class CollectionSummary(ResultRow):
+    __slots__ = ()
+    name: str
+    size: int
+    model_fingerprint: str | None
+    created_at: datetime
+
+
+def summaries(connection: Connection) -> list[CollectionSummary]:
     query = sql.select(Collection.name, Collection.size, Collection.model_fingerprint, Collection.created_at)
-    return [dict(row) for row in connection.execute(query.order_by(Collection.name)).mappings()]
+    return [CollectionSummary(row._asdict()) for row in connection.execute(query.order_by(Collection.name))]
 
 
 def join(connection: Connection, name: str, settings: dict[str, Any], parts: Sequence[str]) -> None:

@@ -1,10 +1,9 @@
 """Connections and transactions, and inserts at full speed."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from itertools import chain
-from operator import itemgetter
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
@@ -116,20 +115,23 @@ def insert_new(connection: Connection, model: type[Base], /, **values: Any) -> b
     return connection.execute(insert(model).on_conflict_do_nothing().returning(sql.true()), values).first() is not None
 
 
-def insert_rows(connection: Connection, model: type[Base], rows: Sequence[tuple[Any, ...]]) -> None:
-    """Insert tuples in the table's column order, at the driver's full speed."""
-    if not rows:
-        return
-    names = [f'"{column.name}"' for column in model.__table__.columns]
+def insert_columns(
+    connection: Connection, model: type[Base], fixed: Mapping[str, Any], /, **columns: Sequence[Any] | None
+) -> None:
+    """Insert rows at the driver's full speed. They all have the `fixed` values; a column that is None is empty."""
     # Binding None is SQLite's slowest case by far, so columns that hold nothing else are left out.
-    used = [at for at, cell in enumerate(rows[0]) if cell is not None or any(row[at] is not None for row in rows)]
-    table = f"{model.__tablename__} ({','.join(names[at] for at in used)})"
-    rows = list(map(itemgetter(*used), rows)) if len(used) < len(names) else rows
+    filled = {name: cells for name, cells in columns.items() if cells and any(cell is not None for cell in cells)}
+    if not filled:
+        return
+    names = [model.__table__.columns[name].name for name in (*fixed, *filled)]
+    table = f"""{model.__tablename__} ("{'","'.join(names)}")"""
+    size = len(next(iter(filled.values())))
+    rows = list(zip(*(repeat(value, size) for value in fixed.values()), *filled.values(), strict=True))
     if connection.dialect.name == "sqlite":
         # Many rows to a statement go in twice as fast as one row to each.
         for start in range(0, len(rows), _SQLITE_ROWS_AT_ONCE):
             part = rows[start : start + _SQLITE_ROWS_AT_ONCE]
-            values = ",".join([f"({','.join('?' * len(used))})"] * len(part))
+            values = ",".join([f"({','.join('?' * len(names))})"] * len(part))
             connection.exec_driver_sql(f"INSERT INTO {table} VALUES {values}", tuple(chain.from_iterable(part)))
         return
     import psycopg

@@ -2,16 +2,24 @@
 
 import secrets
 import socket
-from typing import Any
 
 import sqlalchemy as sql
 from sqlalchemy import Connection
+from typing_extensions import TypedDict
 
 from wordmover_db.database import CLOCK, insert_new
 from wordmover_db.schema import SharedModel, Worker
 
 _SILENT_SECONDS = 15
 _FORGOTTEN_SECONDS = 3600
+
+
+class WorkerStatus(TypedDict):
+    """`models` has the fingerprint of each model that it holds, by name."""
+
+    id: str
+    processes: int
+    models: dict[str, str]
 
 
 def new_worker_name() -> str:
@@ -31,9 +39,12 @@ def report_gone(connection: Connection, worker: str) -> None:
     connection.execute(sql.delete(Worker).where(Worker.id == worker))
 
 
-def living_workers(connection: Connection) -> list[dict[str, Any]]:
+def living_workers(connection: Connection) -> list[WorkerStatus]:
     query = sql.select(Worker.id, Worker.processes, Worker.models).where(Worker.seen_at > CLOCK - _SILENT_SECONDS)
-    return [dict(row) for row in connection.execute(query.order_by(Worker.id)).mappings()]
+    return [
+        WorkerStatus(id=row.id, processes=row.processes, models=row.models)
+        for row in connection.execute(query.order_by(Worker.id))
+    ]
 
 
 def shared_fingerprint(connection: Connection, name: str) -> str | None:

@@ -8,10 +8,11 @@ import sqlalchemy as sql
 from sqlalchemy import Connection
 
 from wordmover_db import blobs
+from wordmover_db.database import Row
 from wordmover_db.jobs import JobRecord
-from wordmover_db.schema import Artifact, InputText, Pair, ReferenceText
+from wordmover_db.schema import Artifact, InputPair, InputText, ReferenceText
 
-InputTable = type[Pair] | type[InputText] | type[ReferenceText]
+InputTable = type[InputPair] | type[InputText] | type[ReferenceText]
 
 _KEYS_PER_QUERY = 5000
 
@@ -26,13 +27,24 @@ def in_chunks(keys: Collection[int]) -> Iterator[list[int]]:
     return (ordered[start : start + _KEYS_PER_QUERY] for start in range(0, len(ordered), _KEYS_PER_QUERY))
 
 
+def _within(table: InputTable, job_id: str, rows: range) -> list[sql.ColumnElement[bool]]:
+    return [table.job_id == job_id, table.row_no >= rows.start, table.row_no < rows.stop]
+
+
 def read_columns(
-    connection: Connection, table: InputTable, job_id: str, start: int, stop: int, names: Sequence[str]
+    connection: Connection, table: InputTable, job_id: str, rows: range, names: Sequence[str]
 ) -> list[tuple[Any, ...]]:
     """The named columns of a range of rows, one tuple for each column."""
     query = sql.select(*(getattr(table, name) for name in names)).order_by(table.row_no)
-    rows = connection.execute(query.where(table.job_id == job_id, table.row_no >= start, table.row_no < stop))
-    return list(zip(*rows.all(), strict=True)) or [() for _ in names]
+    found = connection.execute(query.where(*_within(table, job_id, rows)))
+    return list(zip(*found.all(), strict=True)) or [() for _ in names]
+
+
+def layout_of(job: JobRecord, reference: bool) -> dict[str, Any]:
+    """The first release did not note the columns of a second input."""
+    bare = {"columns": ["id", "text"], "id": "id", "texts": ["text"]}
+    layout: dict[str, Any] = job.layout.get("reference", bare) if reference else job.layout
+    return layout
 
 
 def rebuilt(
@@ -40,27 +52,26 @@ def rebuilt(
 ) -> list[dict[str, Any]]:
     """The input's records, as far as its rows tell them."""
     is_pair = len(layout["texts"]) == 2
-    table: InputTable = ReferenceText if reference else Pair if is_pair else InputText
-    names = ["id", "text_a", "text_b"] if is_pair else ["id", "text", "extra"]
+    table: InputTable = ReferenceText if reference else InputPair if is_pair else InputText
+    stored = ["id", "text_a", "text_b"] if is_pair else ["id", "text", "extra"]
     records = []
-    for row in zip(*read_columns(connection, table, job.id, rows.start, rows.stop, names), strict=True):
-        cells = dict(zip([layout["id"], *layout["texts"]], row, strict=False))
-        cells |= {} if is_pair else json.loads(row[2] or "{}")
-        records.append({name: cells.get(name) for name in layout["columns"]})
+    for row in zip(*read_columns(connection, table, job.id, rows, stored), strict=True):
+        cells = dict(zip(stored, row, strict=True))
+        others = json.loads(cells.pop("extra", None) or "{}")
+        given = dict(zip([layout["id"], *layout["texts"]], cells.values(), strict=True)) | others
+        records.append({name: given.get(name) for name in layout["columns"]})
     return records
 
 
-def first_repeated_id(connection: Connection, table: InputTable, job_id: str) -> tuple[str, int, int] | None:
-    """An id that several rows have, with the first and last of them."""
-    first = sql.func.min(table.row_no)
-    query = sql.select(table.id, first, sql.func.max(table.row_no)).where(table.job_id == job_id)
-    row = connection.execute(query.group_by(table.id).having(sql.func.count() > 1).order_by(first).limit(1)).first()
-    return row and (row[0], row[1], row[2])
+def first_repeated_id(connection: Connection, table: InputTable, job_id: str) -> Row | None:
+    """An `id` that several rows have, with the `first` and `last` of them."""
+    first = sql.func.min(table.row_no).label("first")
+    query = sql.select(table.id, first, sql.func.max(table.row_no).label("last")).where(table.job_id == job_id)
+    return connection.execute(query.group_by(table.id).having(sql.func.count() > 1).order_by(first).limit(1)).first()
 
 
 def prefix_ids(connection: Connection, table: InputTable, job_id: str, rows: range, prefix: str) -> None:
-    within = table.job_id == job_id, table.row_no >= rows.start, table.row_no < rows.stop
-    connection.execute(sql.update(table).where(*within).values(id=prefix + table.id))
+    connection.execute(sql.update(table).where(*_within(table, job_id, rows)).values(id=prefix + table.id))
 
 
 def set_problem(connection: Connection, table: InputTable, job_id: str, row_no: int, problem: str) -> None:

@@ -3,21 +3,34 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal
 
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
 from wordmover_db.database import insert_new
-from wordmover_db.schema import ACTIVE, JOB_INPUTS, JOB_OUTPUTS, PREPARED, Artifact, Base, Collection, Job, Match, Shard
+from wordmover_db.schema import (
+    ACTIVE,
+    JOB_INPUTS,
+    JOB_OUTPUTS,
+    PREPARED,
+    Artifact,
+    Base,
+    Collection,
+    Job,
+    NearPair,
+    Shard,
+)
 from wordmover_engine.errors import InputError, NotFound
+
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 
 @dataclass(frozen=True)
 class JobRecord:
     id: str
     kind: str
-    status: str
+    status: Status
     stage: str | None
     label: str | None
     options: dict[str, Any]
@@ -48,7 +61,7 @@ def add(connection: Connection, job_id: str, **values: Any) -> bool:
 
 def find(connection: Connection, job_id: str) -> JobRecord | None:
     row = connection.execute(_BY_ID, {"job_id": job_id}).first() if job_id.isprintable() else None
-    return JobRecord(*row) if row else None
+    return JobRecord(**row._asdict()) if row else None
 
 
 def get(connection: Connection, job_id: str) -> JobRecord:
@@ -80,7 +93,7 @@ def newest(connection: Connection, status: str | None, limit: int, before: str |
         query = query.where(Job.status == status)
     if before:
         query = query.where(sql.tuple_(Job.created_at, Job.id) < (get(connection, before).created_at, before))
-    return [JobRecord(*row) for row in connection.execute(query)]
+    return [JobRecord(**row._asdict()) for row in connection.execute(query)]
 
 
 def count_by_status(connection: Connection) -> dict[str, int]:
@@ -90,7 +103,7 @@ def count_by_status(connection: Connection) -> dict[str, int]:
 def oldest_active(connection: Connection) -> JobRecord | None:
     query = sql.select(*RECORD_COLUMNS).where(Job.status.in_(ACTIVE)).order_by(Job.created_at).limit(1)
     row = connection.execute(query).first()
-    return JobRecord(*row) if row else None
+    return JobRecord(**row._asdict()) if row else None
 
 
 def finished_before(connection: Connection, moment: datetime) -> list[str]:
@@ -130,7 +143,7 @@ def retry(connection: Connection, job_id: str) -> None:
     if stage is None:
         raise InputError(f"job {job_id} was refused when it arrived and has no rows; send it again with a new id")
     if job.collection:
-        _delete_rows(connection, job_id, (Match,))
+        _delete_rows(connection, job_id, (NearPair,))
         connection.execute(sql.delete(Artifact).where(Artifact.job_id == job_id, Artifact.name != PREPARED))
     update(connection, job_id, status="queued", stage=stage, error=None, started_at=None, finished_at=None)
 

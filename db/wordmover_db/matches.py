@@ -1,22 +1,25 @@
 """The near pairs of a dedup job, and the rows that their numbers stand for."""
 
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
-from wordmover_db.database import Query, Row
+from wordmover_db.database import Query
 from wordmover_db.inputs import in_chunks, whole
 from wordmover_db.jobs import JobRecord
-from wordmover_db.schema import CollectionRow, InputText, Match, ReferenceText
+from wordmover_db.schema import CollectionRow, InputText, NearPair, ReferenceText
 from wordmover_engine import records
 
 
-def load(connection: Connection, job_id: str) -> Sequence[Row]:
-    """Reasons are read for duplicates alone: only they are passed on."""
-    reason = sql.case((Match.verdict == "duplicate", Match.reason), else_="")
-    found = (Match.distance, Match.verdict, Match.confidence, reason, Match.relation, Match.covers)
-    return connection.execute(sql.select(Match.row_no, Match.other_row_no, *found).where(Match.job_id == job_id)).all()
+def load(connection: Connection, job_id: str) -> dict[str, Sequence[Any]]:
+    """By column. Reasons are read for duplicates alone: only they are passed on."""
+    reason = sql.case((NearPair.verdict == "duplicate", NearPair.reason), else_="").label("reason")
+    others = (column for column in NearPair.__table__.columns if column.name not in ("job_id", "reason"))
+    found = connection.execute(sql.select(reason, *others).where(NearPair.job_id == job_id))
+    names = list(found.keys())
+    return dict(zip(names, list(zip(*found.all(), strict=True)) or [()] * len(names), strict=True))
 
 
 def rows_with(job: JobRecord, search: str) -> Query:

@@ -5,6 +5,7 @@ from typing import Any
 
 import sqlalchemy as sql
 from sqlalchemy import Connection
+from typing_extensions import TypedDict
 
 from wordmover_db import jobs
 from wordmover_db.database import Row
@@ -12,6 +13,14 @@ from wordmover_db.jobs import JobRecord
 from wordmover_db.matches import rows_by_number
 from wordmover_db.schema import Cluster, Job, Member, Review
 from wordmover_engine.errors import InputError
+
+
+class LabelledPair(TypedDict):
+    """`label` is 1 for duplicates, and else 0."""
+
+    text_a: str
+    text_b: str
+    label: int
 
 
 def _decide(connection: Connection, job: JobRecord, row: int, duplicate: bool) -> tuple[Row, Row]:
@@ -87,7 +96,7 @@ def keep_instead(connection: Connection, job: JobRecord, row: int) -> None:
     )
 
 
-def labelled_pairs(connection: Connection, job: JobRecord) -> list[dict[str, Any]]:
+def labelled_pairs(connection: Connection, job: JobRecord) -> list[LabelledPair]:
     reviews = connection.execute(
         sql.select(Review.__table__).filter_by(job_id=job.id).order_by(Review.created_at)
     ).all()

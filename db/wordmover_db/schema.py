@@ -116,7 +116,7 @@ class _TextRow(_InputRow):
     keep_value: Mapped[str | None]
 
 
-class Pair(_InputRow, Base):
+class InputPair(_InputRow, Base):
     __tablename__ = "pairs"
     text_a: Mapped[str]
     text_b: Mapped[str]
@@ -201,7 +201,7 @@ class Cell(Base):
     value: Mapped[float | None]
 
 
-class Match(Base):
+class NearPair(Base):
     """A near pair. A negative `other_row_no` is a reference row, or a position in the collection.
 
     `covers` is 1 if the row covers the other, and -1 if the other covers it.
@@ -314,5 +314,5 @@ class Worker(Base):
     seen_at: Mapped[float]
 
 
-JOB_INPUTS = (Pair, InputText, ReferenceText, InputBlock)
-JOB_OUTPUTS = (Artifact, Score, Passage, Neighbour, Cell, Match, Member, Cluster, Review)
+JOB_INPUTS = (InputPair, InputText, ReferenceText, InputBlock)
+JOB_OUTPUTS = (Artifact, Score, Passage, Neighbour, Cell, NearPair, Member, Cluster, Review)

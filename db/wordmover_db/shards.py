@@ -21,15 +21,21 @@ from wordmover_db.schema import ACTIVE, Collection, Job, Shard
 _LOST = 1.0
 
 
+class Part(NamedTuple):
+    """One of the equal parts of a stage that is not cut by rows. Numbers start at 0."""
+
+    number: int
+    among: int
+
+
 class Span(NamedTuple):
-    """The work of a shard: rows `start` to before `stop`, or else part `start` of `stop` parts."""
+    """The work of a shard. Stages run in the order of their `step`. Its rows may be those of the `reference`."""
 
     stage: str
     step: int
     reference: bool
-    start: int
-    stop: int
-    work: float
+    scope: range | Part
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -39,7 +45,20 @@ class Lease:
     attempt: int
     failures: int
     error: str | None
-    span: Span
+    stage: str
+    _stored: Row
+
+    def span(self, by_rows: bool) -> Span:
+        """The table holds either kind of scope as `start` and `stop`; only the stage knows which."""
+        shard = self._stored
+        scope = (range if by_rows else Part)(shard.start, shard.stop)
+        return Span(shard.stage, shard.step, shard.reference, scope, shard.work)
+
+
+def _columns_of(span: Span) -> dict[str, Any]:
+    start, stop = (span.scope.start, span.scope.stop) if isinstance(span.scope, range) else span.scope
+    place = {"stage": span.stage, "step": span.step, "reference": span.reference}
+    return place | {"start": start, "stop": stop, "work": span.seconds}
 
 
 class Progress(NamedTuple):
@@ -90,7 +109,7 @@ _TAKE = (
         lease_until=CLOCK + bindparam("seconds"),
         worker=bindparam("holder"),
     )
-    .returning(Shard.id, Shard.attempt, Shard.failures, Shard.error, *(getattr(Shard, name) for name in Span._fields))
+    .returning(Shard.__table__)
 )
 _HELD = sql.and_(Shard.id == bindparam("shard"), Shard.attempt == bindparam("held"), ~Shard.done)
 _LOCK_JOB = sql.select(Job.id).where(_JOB).with_for_update()
@@ -100,7 +119,7 @@ _INSERT = sql.insert(Shard)
 
 
 def add(connection: Connection, job_id: str, spans: Sequence[Span], failures: int = 0) -> None:
-    connection.execute(_INSERT, [{"job_id": job_id, "failures": failures, **span._asdict()} for span in spans])
+    connection.execute(_INSERT, [{"job_id": job_id, "failures": failures, **_columns_of(span)} for span in spans])
 
 
 def _run_by(runner: str) -> ColumnElement[bool]:
@@ -133,7 +152,7 @@ def claim(database: Database, candidate: Row, fingerprint: str, worker: str, sec
         row = connection.execute(_SERVE, served).first()
         if row is None:
             return None
-        job = JobRecord(*row)
+        job = JobRecord(**row._asdict())
         if job.collection and not _hold_collection(connection, job):
             return None
         shard = connection.execute(
@@ -141,7 +160,7 @@ def claim(database: Database, candidate: Row, fingerprint: str, worker: str, sec
         ).first()
         if shard is None:
             return None
-        return Lease(job, shard.id, shard.attempt, shard.failures, shard.error, Span(*shard[4:]))
+        return Lease(job, shard.id, shard.attempt, shard.failures, shard.error, shard.stage, shard)
 
 
 def _end_stale_sessions(database: Database, job_id: str, worker: str) -> None:
@@ -225,9 +244,9 @@ def finish(database: Database, lease: Lease, store: Callable[[Connection], dict[
         if stage is None:
             jobs.end(connection, lease.job.id, "succeeded")
             return lease.job.collection is not None
-        if stage != lease.span.stage:
+        if stage != lease.stage:
             jobs.update(connection, lease.job.id, stage=stage)
-        return stage != lease.span.stage
+        return stage != lease.stage
 
 
 def fail(database: Database, lease: Lease, error: str) -> None:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from wordmover_db.database import Query, Row
 from wordmover_db.jobs import JobRecord
 from wordmover_db.matches import rows_by_number, rows_with
-from wordmover_db.schema import Match
+from wordmover_db.schema import NearPair
 
 
 @dataclass(frozen=True)
@@ -27,15 +27,27 @@ class SparedPair:
 
 
 def query_of(job: JobRecord) -> Query:
-    columns = (Match.other_row_no, Match.distance, Match.verdict, Match.reason, Match.relation)
-    query = sql.select(Match.row_no, *columns).where(Match.job_id == job.id, Match.verdict != "duplicate")
-    return query if job.options["threshold"] is None else query.where(Match.distance <= job.summary["max_distance"])
+    columns = (NearPair.other_row_no, NearPair.distance, NearPair.verdict, NearPair.reason, NearPair.relation)
+    query = sql.select(NearPair.row_no, *columns).where(NearPair.job_id == job.id, NearPair.verdict != "duplicate")
+    return query if job.options["threshold"] is None else query.where(NearPair.distance <= job.summary["max_distance"])
 
 
 def with_texts(connection: Connection, job: JobRecord, pairs: Sequence[Row]) -> list[SparedPair]:
     numbers = {number for pair in pairs for number in (pair.row_no, pair.other_row_no)}
     ids, texts = (rows_by_number(connection, job, numbers, column) for column in ("id", "text"))
-    return [SparedPair(ids[a], texts[a], ids.get(b, ""), texts.get(b, ""), *found) for a, b, *found in pairs]
+    return [
+        SparedPair(
+            ids[pair.row_no],
+            texts[pair.row_no],
+            ids.get(pair.other_row_no, ""),
+            texts.get(pair.other_row_no, ""),
+            pair.distance,
+            pair.verdict,
+            pair.reason,
+            pair.relation,
+        )
+        for pair in pairs
+    ]
 
 
 def closest(
@@ -43,8 +55,10 @@ def closest(
 ) -> list[SparedPair]:
     query = query_of(job)
     if verdict:
-        query = query.where(Match.verdict == verdict)
+        query = query.where(NearPair.verdict == verdict)
     if search:
-        query = query.where(Match.row_no.in_(rows_with(job, search)) | Match.other_row_no.in_(rows_with(job, search)))
-    query = query.order_by(Match.distance, Match.row_no, Match.other_row_no).offset(offset).limit(limit)
+        query = query.where(
+            NearPair.row_no.in_(rows_with(job, search)) | NearPair.other_row_no.in_(rows_with(job, search))
+        )
+    query = query.order_by(NearPair.distance, NearPair.row_no, NearPair.other_row_no).offset(offset).limit(limit)
     return with_texts(connection, job, connection.execute(query).all())

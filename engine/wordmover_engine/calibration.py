@@ -8,26 +8,27 @@ import numpy as np
 from wordmover_engine.dedup.pairwise import judge_pairs
 from wordmover_engine.dedup.rule import Rule
 from wordmover_engine.metrics.batch import Context
-from wordmover_engine.reports import Calibration, Operating
+from wordmover_engine.reports import Calibration, CalibrationPoint
 
 
 def calibrate(pairs: Sequence[tuple[str, str, bool]], rule: Rule, precision: float, context: Context) -> Calibration:
     """Recommends the setting with most recall at the wanted precision, or else the most precise one."""
-    judged = judge_pairs(
-        [pair[:2] for pair in pairs], replace(rule, threshold=2.0 if rule.metric == "wmd" else 0.0), context
-    )
+    metric = rule.metric
+    # No similarity is below 0, and no WMD above 2. Similarities that matter lie closer together.
+    loosest, step = (0.0, 0.02) if metric.is_similarity else (2.0, 0.05)
+    judged = judge_pairs([(a, b) for a, b, _ in pairs], replace(rule, threshold=loosest), context)
     labels = np.array([label for *_, label in pairs])
     distances = np.array([pair.distance if pair else np.inf for pair in judged])
     passes = np.array([bool(pair and pair.verdict.duplicate) for pair in judged])
 
     points = []
     for guards in (True, False):
-        for limit in np.arange(0, 1.001, 0.05 if rule.metric == "wmd" else 0.02).round(2).tolist():
+        for limit in np.arange(0, 1.001, step).round(2).tolist():
             merged = (distances <= limit) & (passes | (not guards))
             if merged.any():
-                threshold = limit if rule.metric == "wmd" else round(1 - limit, 2)
+                threshold = metric.as_distance(limit)
                 points.append(
-                    Operating(
+                    CalibrationPoint(
                         threshold, guards, float(labels[merged].mean()), float(merged[labels].mean()), int(merged.sum())
                     )
                 )
@@ -37,4 +38,4 @@ def calibrate(pairs: Sequence[tuple[str, str, bool]], rule: Rule, precision: flo
     best = max(reaching, key=lambda p: (p.recall, p.precision), default=None) or max(
         supported, key=lambda p: (p.precision, p.recall), default=None
     )
-    return Calibration(rule.metric, len(pairs), int(labels.sum()), points, best, bool(reaching))
+    return Calibration(metric.name, len(pairs), int(labels.sum()), points, best, bool(reaching))

@@ -5,45 +5,55 @@ from typing import NamedTuple
 import numpy as np
 
 from wordmover_engine.metrics.batch import Batch, Context
+from wordmover_engine.metrics.table import Metric
+from wordmover_engine.reports import PassageMatch
 from wordmover_engine.search import nearest
 from wordmover_engine.text.splitting import Unit, split
+from wordmover_engine.verdict.verdict import Side
 
 
-class PassageMatch(NamedTuple):
-    """A passage of side `a` or `b`, and the nearest passage of the other side. Spans count characters."""
-
-    side: str
+class _Passage(NamedTuple):
+    side: Side
     start: int
     stop: int
     text: str
-    match_start: int | None
-    match_stop: int | None
-    match_text: str | None
-    distance: float | None
-    mutual: bool
 
 
-def match_passages(text_a: str, text_b: str, unit: Unit, metric: str, context: Context) -> list[PassageMatch]:
-    passages = [
-        (side, start, end, text[start:end])
-        for side, text in (("a", text_a), ("b", text_b))
-        for start, end in split(text, unit)
-    ]
-    middle = sum(side == "a" for side, *_ in passages)
-    sides = range(middle), range(middle, len(passages))
-    if not all(sides):
-        return [PassageMatch(*passage, None, None, None, None, False) for passage in passages]
-    batch = Batch([text for *_, text in passages], context)
-    found = [
-        *nearest(batch, metric, np.array(sides[0]), sides[1], 1),
-        *nearest(batch, metric, np.array(sides[1]), sides[0], 1),
-    ]
+def match_passages(text_a: str, text_b: str, unit: Unit, metric: Metric, context: Context) -> list[PassageMatch]:
+    first, second = _passages("a", text_a, unit), _passages("b", text_b, unit)
+    passages = first + second
+    if not (first and second):
+        return list(map(_matched, passages))
+    batch = Batch([passage.text for passage in passages], context)
+    of_a, of_b = range(len(first)), range(len(first), len(passages))
+    found = [*nearest(batch, metric, np.array(of_a), of_b, 1), *nearest(batch, metric, np.array(of_b), of_a, 1)]
     matches = []
     for number, (passage, best) in enumerate(zip(passages, found, strict=True)):
         if len(best.texts):
             other = int(best.texts[0])
-            mutual = found[other].texts.tolist() == [number]
-            matches.append(PassageMatch(*passage, *passages[other][1:], float(best.distances[0]), mutual))
+            matches.append(
+                _matched(passage, passages[other], float(best.distances[0]), found[other].texts.tolist() == [number])
+            )
         else:
-            matches.append(PassageMatch(*passage, None, None, None, None, False))
+            matches.append(_matched(passage))
     return matches
+
+
+def _passages(side: Side, text: str, unit: Unit) -> list[_Passage]:
+    return [_Passage(side, start, stop, text[start:stop]) for start, stop in split(text, unit)]
+
+
+def _matched(
+    own: _Passage, other: _Passage | None = None, distance: float | None = None, mutual: bool = False
+) -> PassageMatch:
+    return PassageMatch(
+        side=own.side,
+        start=own.start,
+        stop=own.stop,
+        text=own.text,
+        match_start=other.start if other else None,
+        match_stop=other.stop if other else None,
+        match_text=other.text if other else None,
+        distance=distance,
+        mutual=mutual,
+    )

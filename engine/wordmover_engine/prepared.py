@@ -148,7 +148,7 @@ def _prepared(
         np.zeros(size, "S16"),
         np.zeros(size, np.uint64),
         np.zeros(size),
-        contextual.sentence_vectors(contents, context.model.store) if encode else np.zeros((size, 0), np.float32),
+        contextual.sentence_vectors(contents, context.encoder) if encode else np.zeros((size, 0), np.float32),
     )
 
 

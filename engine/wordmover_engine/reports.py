@@ -1,7 +1,8 @@
 """What comparing and calibrating report. Loads no numeric library, so producers can name them."""
 
 from dataclasses import dataclass
-from typing import Any
+
+from typing_extensions import TypedDict
 
 from wordmover_engine.verdict.verdict import Relation, Side
 
@@ -31,6 +32,20 @@ class PairVerdict:
     fuller: Side | None
 
 
+class PassageMatch(TypedDict):
+    """A passage of side `a` or `b`, and the nearest passage of the other side. Spans count characters."""
+
+    side: Side
+    start: int
+    stop: int
+    text: str
+    match_start: int | None
+    match_stop: int | None
+    match_text: str | None
+    distance: float | None
+    mutual: bool
+
+
 @dataclass(frozen=True)
 class Comparison:
     """`reason` says why a score is None. The costs of the `flow` sum to the WMD."""
@@ -41,11 +56,11 @@ class Comparison:
     words_a: list[str]
     words_b: list[str]
     flow: list[WordMove]
-    passages: list[dict[str, Any]] | None
+    passages: list[PassageMatch] | None
 
 
 @dataclass(frozen=True)
-class Operating:
+class CalibrationPoint:
     """How one setting of dedup does on labelled pairs."""
 
     threshold: float
@@ -60,6 +75,6 @@ class Calibration:
     metric: str
     pairs: int
     duplicates: int
-    points: list[Operating]
-    recommended: Operating | None
+    points: list[CalibrationPoint]
+    recommended: CalibrationPoint | None
     precise_enough: bool

@@ -9,8 +9,8 @@ from wordmover_engine.arrays import Array, Doubles, Floats, Longs
 from wordmover_engine.bags import Bags
 from wordmover_engine.metrics.batch import Batch, Matrix
 from wordmover_engine.metrics.measures import has_vector, space_of
-from wordmover_engine.metrics.names import is_similarity
-from wordmover_engine.metrics.scores import ALIASES, has_words, score_pairs, transport_bags
+from wordmover_engine.metrics.scores import has_words, score_pairs, transport_bags
+from wordmover_engine.metrics.table import Method, Metric
 from wordmover_engine.metrics.vectors import squared_lengths
 from wordmover_engine.transport.bounds import surplus_costs
 from wordmover_engine.transport.wmd import wmd, workspace_for
@@ -29,13 +29,13 @@ class Nearest(NamedTuple):
     solved: int = 0
 
 
-def nearest(batch: Batch, metric: str, queries: Longs, corpus: range, k: int) -> list[Nearest]:
+def nearest(batch: Batch, metric: Metric, queries: Longs, corpus: range, k: int) -> list[Nearest]:
     """For each query, the nearest texts of the corpus; both are texts of the batch."""
-    if metric in ("wmd", "bert_wmd"):
-        search = batch.derived(f"{metric}_search", lambda _: _TransportSearch(transport_bags(batch, metric)))
+    if metric.method is Method.TRANSPORT:
+        search = batch.derived(f"{metric.name}_search", lambda _: _TransportSearch(transport_bags(batch, metric)))
         usable = np.arange(corpus.start, corpus.stop)[has_words(batch)[corpus.start : corpus.stop]]
         return [search.nearest(query, usable[: len(usable) * has_words(batch)[query]], k) for query in queries]
-    if metric in ("rwmd", "combined"):
+    if metric.compares_words:
         return [_best_of(batch, metric, query, np.arange(corpus.start, corpus.stop), k) for query in queries]
     chunks = np.array_split(queries, len(queries) * len(corpus) // _CELLS_AT_ONCE + 1)
     return [
@@ -51,9 +51,9 @@ def _best(texts: Longs, distances: Doubles, k: int) -> Nearest:
     return Nearest(texts[order], distances[order])
 
 
-def _best_of(batch: Batch, metric: str, query: int, texts: Longs, k: int) -> Nearest:
+def _best_of(batch: Batch, metric: Metric, query: int, texts: Longs, k: int) -> Nearest:
     values = score_pairs(batch, metric, np.full(len(texts), query), texts)
-    return _best(texts, (1 - values).round(12) if is_similarity(metric) else values, k)
+    return _best(texts, metric.as_distance(values), k)
 
 
 def _squares(batch: Batch, name: str, points: Matrix, queries: Longs, corpus: range) -> Array:
@@ -69,13 +69,14 @@ def _transposed(matrix: Matrix) -> Matrix:
     return matrix.T.tocsr() if sparse.issparse(matrix) else matrix.T
 
 
-def _shortlists(batch: Batch, metric: str, queries: Longs, corpus: range, k: int) -> list[Longs]:
+def _shortlists(batch: Batch, metric: Metric, queries: Longs, corpus: range, k: int) -> list[Longs]:
     """The texts that a fast, slightly rounded product puts first, with every one that ties for last."""
-    vectors, measure = ALIASES.get(metric, metric).split("_")
-    space = space_of(batch, vectors, measure)
-    squares = _squares(batch, metric, space.points, queries, corpus)
+    assert metric.vectors
+    assert metric.measure
+    space, vectors = space_of(batch, metric.vectors, metric.measure), metric.vectors.name
+    squares = _squares(batch, metric.name, space.points, queries, corpus)
     if space.surplus is not None:
-        squares -= _squares(batch, f"{metric}_surplus", space.surplus, queries, corpus)
+        squares -= _squares(batch, f"{metric.name}_surplus", space.surplus, queries, corpus)
     squares[:, ~(has_vector(batch, vectors) & has_words(batch))[corpus.start : corpus.stop]] = np.inf
     last = min(k + _SHORTLIST_SPARE, len(corpus)) - 1
     return [corpus.start + np.flatnonzero(row <= np.partition(row, last)[last] * (1 + 1e-6) + 1e-6) for row in squares]

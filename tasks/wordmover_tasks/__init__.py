@@ -1,1 +1,1 @@
-"""Jobs as stages of shards: declaring, storing, announcing and running them."""
+"""The life of a job: reading, submitting, queue, running. `kinds` says what each kind of job does on the way."""

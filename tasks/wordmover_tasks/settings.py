@@ -9,7 +9,7 @@ import platformdirs
 
 from wordmover_engine.errors import InputError
 from wordmover_engine.models.store import ModelStore
-from wordmover_tasks.redis_url import RedisAddress
+from wordmover_tasks.queue.redis_url import RedisAddress
 
 
 @dataclass(frozen=True)

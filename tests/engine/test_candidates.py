@@ -9,6 +9,7 @@ from wordmover_engine.dedup.corpus import Corpus, Settled, weighted_bags
 from wordmover_engine.dedup.exhaustive import ExhaustiveIndex, close_words
 from wordmover_engine.dedup.matching import near_pairs
 from wordmover_engine.dedup.rule import Rule
+from wordmover_engine.metrics.table import METRICS
 from wordmover_engine.prepared import prepare_for_dedup
 
 SYNONYMS = "car automobile 汽车 轿车 doctor physician 医生 buy purchase 购买 big large 大 house home 房子 the of 的 7 8"
@@ -24,7 +25,7 @@ def corpus_of(context, seed, rule):
 
 def brute_force(corpus):
     left, right = np.tril_indices(len(corpus.first_rows), -1)
-    near = corpus.distances(left, right) <= corpus.rule.limit(corpus.spread)
+    near = corpus.distances(left, right) <= corpus.max_distance
     return set(zip(left[near].tolist(), right[near].tolist(), strict=True))
 
 
@@ -46,7 +47,7 @@ def test_exhaustive_is_brute_force_at_any_radius(context, seed, threshold, radiu
 @settings(max_examples=30)
 @given(st.integers(0, 10_000), st.floats(0.4, 1))
 def test_tfidf_candidates_miss_nothing(context, seed, threshold):
-    corpus = corpus_of(context, seed, Rule("tfidf_cosine", threshold))
+    corpus = corpus_of(context, seed, Rule(METRICS["tfidf_cosine"], threshold))
     assert found(corpus) == brute_force(corpus)
 
 

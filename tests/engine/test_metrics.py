@@ -10,9 +10,8 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 from tests.rig import samples
 from tests.rig.samples import METRICS
+from wordmover_engine.metrics import scores, table
 from wordmover_engine.metrics.batch import Batch
-from wordmover_engine.metrics.names import is_similarity
-from wordmover_engine.metrics.scores import score_pairs, why_undefined
 from wordmover_engine.metrics.statistics import fit
 from wordmover_engine.metrics.vectors import vectors_of
 from wordmover_engine.search import nearest
@@ -24,7 +23,11 @@ LEFT, RIGHT = np.arange(30), np.arange(30, 60)
 
 @pytest.fixture(scope="module")
 def fitted(context):
-    return replace(context, statistics=fit(METRICS, [TEXTS[:25], TEXTS[25:]], context))
+    return replace(context, statistics=fit(list(map(table.METRICS.get, METRICS)), [TEXTS[:25], TEXTS[25:]], context))
+
+
+def score_pairs(batch, metric, left, right):
+    return scores.score_pairs(batch, table.METRICS[metric], left, right)
 
 
 def score(context, metric, a, b):
@@ -79,7 +82,7 @@ def test_term_frequencies(context):
 @pytest.mark.parametrize(("name", "vectoriser"), [("tf", CountVectorizer), ("tfidf", TfidfVectorizer)])
 def test_sparse_vectors_are_scikit_learns(context, name, vectoriser):
     texts = [text.lower().replace("(", "").replace(")", "") for text in samples.titles(120) if text.isascii()]
-    batch = Batch(texts, replace(context, statistics=fit(["tfidf_cosine"], [texts], context)))
+    batch = Batch(texts, replace(context, statistics=fit([table.METRICS["tfidf_cosine"]], [texts], context)))
     theirs = vectoriser(analyzer=str.split).fit_transform(texts).toarray()
     assert distance.pdist(dense(batch, name)) == pytest.approx(distance.pdist(theirs))
 
@@ -126,8 +129,8 @@ def test_a_text_without_words_has_no_score_and_a_text_equals_itself(fitted, metr
     batch = Batch(["", "？！", TEXTS[0], TEXTS[0]], fitted)
     values = score_pairs(batch, metric, np.array([0, 1, 2]), np.array([2, 2, 3]))
     assert np.isnan(values[:2]).all()
-    assert values[2] == is_similarity(metric)
-    assert why_undefined(batch, metric, 1, 2) == "no words in text_a"
+    assert values[2] == table.METRICS[metric].is_similarity
+    assert scores.why_undefined(batch, table.METRICS[metric], 1, 2) == "no words in text_a"
 
 
 def test_statistics_from_unrelated_texts_hide_no_overlap_and_no_difference(fitted):
@@ -160,9 +163,11 @@ def test_the_blend_sets_the_weights_of_combined(context):
 
 def assert_search_is_brute_force(batch, metric, k):
     size = len(batch.texts) - 4
-    for query, found in enumerate(nearest(batch, metric, np.arange(size, size + 4), range(size), k), size):
+    for query, found in enumerate(
+        nearest(batch, table.METRICS[metric], np.arange(size, size + 4), range(size), k), size
+    ):
         values = score_pairs(batch, metric, np.full(size, query), np.arange(size))
-        distances = (1 - values).round(12) if is_similarity(metric) else values
+        distances = (1 - values).round(12) if table.METRICS[metric].is_similarity else values
         order = [text for text in np.argsort(distances, kind="stable")[:k] if np.isfinite(distances[text])]
         assert (found.texts.tolist(), found.distances.tolist()) == (order, distances[order].tolist())
 

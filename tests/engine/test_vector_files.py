@@ -8,6 +8,7 @@ from tests.rig.samples import needs_gensim
 from wordmover import ModelError
 from wordmover_engine.metrics.batch import Batch, Context
 from wordmover_engine.metrics.scores import score_pairs
+from wordmover_engine.metrics.table import WMD
 from wordmover_engine.models.importing import import_file
 from wordmover_engine.models.model import load_model
 from wordmover_engine.text.settings import TextSettings
@@ -38,7 +39,7 @@ def load(store, tmp_path):
 def wmd(store):
     def wmd(a, b, settings=AS_GENSIM):
         context = Context(load_model(store, store.fingerprint("imported")), settings)
-        return score_pairs(Batch([a, b], context), "wmd", np.array([0]), np.array([1]))[0]
+        return score_pairs(Batch([a, b], context), WMD, np.array([0]), np.array([1]))[0]
 
     return wmd
 

@@ -12,9 +12,10 @@ import xlsxwriter
 
 from wordmover import DataFile, InputError
 from wordmover.sources import input_from
-from wordmover_tasks.compression import zstd
-from wordmover_tasks.options import DedupOptions, ScoreOptions
-from wordmover_tasks.rows import RowReader
+from wordmover_tasks.kinds.dedup import DedupOptions
+from wordmover_tasks.kinds.score import ScoreOptions
+from wordmover_tasks.reading.compression import zstd
+from wordmover_tasks.reading.rows import RowReader
 
 ROWS = [("007", "图书馆周末延长开放时间"), ("8", "NA"), ("9", "null"), ("10", "新款电动汽车正式上市")]
 CLEAN = "id,text\n" + "".join(f"{row_id},{text}\n" for row_id, text in ROWS)
@@ -29,7 +30,7 @@ def read(tmp_path):
             (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
         declared = (ScoreOptions if pairs else DedupOptions)(**options)
         source = input_from(DataFile(tmp_path / name, file_format, encoding, sheet), declared.expected)
-        reader = RowReader(source.blocks, declared, 1 + pairs)
+        reader = RowReader(source.blocks, declared.expected)
         found = [row for rows in reader for row in zip(rows.numbers, rows.ids, *rows.texts, strict=True)]
         read.notes, read.columns = list(reader.notes), reader.layout["texts"]
         return [(row_id or str(number), *texts) for number, row_id, *texts in found]

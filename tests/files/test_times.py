@@ -2,7 +2,7 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from wordmover_tasks.times import seconds_since_epoch
+from wordmover_tasks.reading.times import seconds_since_epoch
 
 EVENING = datetime(2024, 3, 1, 20, tzinfo=UTC).timestamp()
 

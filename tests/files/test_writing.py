@@ -10,8 +10,8 @@ from pyarrow import parquet
 
 from wordmover import DataFile, InputError
 from wordmover.files import guard, writing
-from wordmover_tasks.blocks import Block
-from wordmover_tasks.columns import Expected
+from wordmover_tasks.reading.blocks import Block
+from wordmover_tasks.reading.columns import Expected
 
 AWKWARD = st.text("=+-@'\" \t\n\r,;\\_x0中é👍<>r/", min_size=1, max_size=8)
 # If every line of a TSV looks like a whole row, it is read as one, whatever its quotes say.

@@ -19,7 +19,7 @@ from pyarrow import parquet
 
 from wordmover import InputError
 from wordmover.files import guard
-from wordmover_tasks.compression import zstd
+from wordmover_tasks.reading.compression import zstd
 
 WORDS = st.text("=+-@'\" \n,;(|!\\_x07中é👍", max_size=6)
 TIMES = st.datetimes(datetime(1990, 1, 1), datetime(2090, 1, 1))

@@ -10,7 +10,7 @@ from contextlib import suppress
 import psutil
 
 from tests.rig.servers import until
-from wordmover_tasks import broker
+from wordmover_tasks.queue import broker
 
 LEASE_SECONDS = 2
 

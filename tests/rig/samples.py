@@ -8,8 +8,8 @@ from unittest.mock import patch
 
 import pytest
 
-from wordmover_engine.metrics import names
-from wordmover_tasks import plan
+from wordmover_engine.metrics import table
+from wordmover_tasks.submitting import plan
 
 needs_gensim = pytest.mark.skipif(not find_spec("gensim"), reason="gensim has no build for this Python")
 
@@ -18,7 +18,7 @@ def runnable(metrics):
     return [metric for metric in metrics if find_spec("gensim") or not metric.startswith(("lsi", "lda"))]
 
 
-METRICS = runnable(names.METRICS)
+METRICS = runnable(table.METRICS)
 
 _CHINESE = [
     "北京|上海|广州|成都|武汉|西安|南京|杭州",

@@ -90,7 +90,9 @@ def test_tls_is_verified_and_the_options_of_the_url_hold_for_celery_too(tmp_path
             assert next(job.results())["wmd"] == 0
 
             # Were the certificate swapped after the start, Celery's own connection must refuse it too.
-            connect = "from wordmover_tasks.app import app; app.connection_for_read().ensure_connection(max_retries=0)"
+            connect = (
+                "from wordmover_tasks.queue.app import app; app.connection_for_read().ensure_connection(max_retries=0)"
+            )
             celery = site.start("-c", connect, program=[sys.executable], WORDMOVER_BROKER_URL=server.url)
             assert celery.popen.wait() == 1
             assert "CERTIFICATE_VERIFY_FAILED" in celery.log.read_text()

@@ -15,7 +15,7 @@ from multiprocessing.process import BaseProcess
 
 from wordmover_db import shards
 from wordmover_db.database import Database, DatabaseUnavailable
-from wordmover_tasks.run import Ran, ShardRunner
+from wordmover_tasks.running.run import Ran, ShardRunner
 from wordmover_tasks.settings import Settings
 from wordmover_workers.preload import preload
 from wordmover_workers.processes import is_alive

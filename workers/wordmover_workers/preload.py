@@ -1,6 +1,7 @@
 """Loading models, dictionaries and compiled code once, before the fork, so that children share them."""
 
 import gc
+from importlib import import_module
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -13,18 +14,29 @@ from wordmover_engine.metrics.batch import Context
 from wordmover_engine.models.model import load_model
 from wordmover_engine.models.store import ModelStore
 from wordmover_engine.prepared import prepare_for_dedup
+from wordmover_tasks.kinds import all_kinds
 
+# Job kinds import these only when a stage runs, so that producers do without them.
+_STAGE_MODULES = (
+    "wordmover_engine.passages",
+    "wordmover_tasks.stages.statistics",
+    "wordmover_tasks.stages.dedup.recall",
+    "wordmover_tasks.stages.dedup.cluster",
+)
 _SAMPLE = ("图书馆九点开门", "图书馆九点开门吧", "the library opens at nine")
 
 
 def preload(store: ModelStore, fingerprints: list[str]) -> None:
     """A tiny dedup run touches nearly everything that a job will."""
     threadpool_limits(1)
+    for module in _STAGE_MODULES:
+        import_module(module)
+    all_kinds()
     for fingerprint in fingerprints:
         context = Context(load_model(store, fingerprint))
         corpus = Corpus(prepare_for_dedup(_SAMPLE, context), Settled.all_kept(0), Rule(fast=True), context)
-        left, right, distances, crowded = near_pairs(corpus, np.arange(len(_SAMPLE)))
-        form_clusters(corpus, judged(corpus, left, right, distances)[0], crowded)
+        near = near_pairs(corpus, np.arange(len(_SAMPLE)))
+        form_clusters(corpus, judged(corpus, near)[0], near.crowded)
     # The collector would otherwise write to the pages that children share, and rescan them for every shard.
     gc.freeze()
     gc.set_threshold(100_000)

@@ -15,8 +15,8 @@ from contextlib import suppress
 from wordmover_db import fleet, shards
 from wordmover_db.database import Database, DatabaseUnavailable
 from wordmover_engine.errors import Unavailable
-from wordmover_tasks.broker import Broker
-from wordmover_tasks.intake import release_held, take_in
+from wordmover_tasks.queue.broker import Broker
+from wordmover_tasks.queue.intake import release_held, take_in
 from wordmover_tasks.settings import Settings
 from wordmover_workers.processes import is_alive
 

@@ -16,8 +16,8 @@ from wordmover_db.migrate import migrate
 from wordmover_engine.errors import InputError, ModelError, WordmoverError
 from wordmover_engine.models.store import DEFAULT_MODEL
 from wordmover_tasks import shared_model
-from wordmover_tasks.app import app, settings, worker_name
-from wordmover_tasks.broker import Broker, BrokerRefused, BrokerUnavailable, queue_of
+from wordmover_tasks.queue.app import app, settings, worker_name
+from wordmover_tasks.queue.broker import Broker, BrokerRefused, BrokerUnavailable, queue_of
 from wordmover_workers.preload import preload
 
 _CHECK_SECONDS = 2.0

@@ -16,6 +16,7 @@ from wordmover_engine.errors import InputError
 
 if TYPE_CHECKING:
     from wordmover.client import Client
+    from wordmover.dedup_job import DedupJob
     from wordmover.job import Job
     from wordmover.job_status import JobStatus
 
@@ -44,7 +45,7 @@ def check_output(
     check_target(Path(output), [path_digest(path) for path in inputs if path], folder)
 
 
-def wait(job: "Job", timeout: float | None = None) -> None:
+def wait(job: "Job[Any]", timeout: float | None = None) -> None:
     from tqdm import tqdm
 
     said: set[str | None] = {None}
@@ -71,7 +72,7 @@ def wait(job: "Job", timeout: float | None = None) -> None:
             raise
 
 
-def finish(job: "Job", detach: bool, output: str | None, style: str | None, filters: Mapping[str, Any]) -> None:
+def finish(job: "Job[Any]", detach: bool, output: str | None, style: str | None, filters: Mapping[str, Any]) -> None:
     status = job.status()
     for remark in status.notes:
         note(remark)
@@ -97,7 +98,7 @@ def _rows(count: int) -> str:
 def summary_of(status: "JobStatus") -> str:
     summary, sentences = status.summary, []
     counts = {"kept": "kept", "identical": "identical", "near": "near duplicates", "already_stored": "already stored"}
-    parts = [f"{summary[name]:,} {words}" for name, words in counts.items() if name in summary]
+    parts = [f"{summary.get(name):,} {words}" for name, words in counts.items() if name in summary]
     sentences.append(", ".join([f"Job {status.id}: {_rows(status.rows)}", *parts]))
     if skipped := summary.get("not_compared"):
         sentences.append(f"{_rows(skipped)} had no text to compare")
@@ -114,12 +115,14 @@ def summary_of(status: "JobStatus") -> str:
     return ". ".join(sentences) + "."
 
 
-def deliver(job: "Job", output: str | None, style: str | None, **filters: Any) -> None:
+def deliver(job: "Job[Any]", output: str | None, style: str | None, **filters: Any) -> None:
+    from wordmover.dedup_job import DedupJob
+
     unfiltered = all(value is None or value is False for value in filters.values())
     if output:
         job.columns()  # Unlike `export`, this does not wait for the job.
         job.export(output, **filters)
-    elif _style(style) == "table" and unfiltered and job.status().kind == "dedup":
+    elif _style(style) == "table" and unfiltered and isinstance(job, DedupJob):
         _echo_clusters(job)
     else:
         with job.output(**filters) as results:
@@ -141,7 +144,7 @@ def write_rows(table: Table, output: str | None, style: str | None) -> None:
         sys.stdout.buffer.flush()
 
 
-def _echo_clusters(job: "Job") -> None:
+def _echo_clusters(job: "DedupJob") -> None:
     clusters = job.clusters(limit=_CLUSTERS_SHOWN + 1)
     for cluster in sorted(clusters[:_CLUSTERS_SHOWN], key=lambda cluster: abs(cluster.cluster)):
         click.echo(f"keep  {shown(cluster.kept_id)}  {shown(cluster.kept_text)}")

@@ -1,5 +1,6 @@
 """Command-line flags, made from the declarations of the options."""
 
+import inspect
 from collections.abc import Callable
 from pathlib import Path
 from types import NoneType, UnionType
@@ -48,7 +49,7 @@ def _flag(name: str, field: FieldInfo) -> Callable[[Command], Command]:
     return click.option(flag_for(name), name, type=choice, **details)
 
 
-def _all(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -60,12 +61,9 @@ def _all(*decorators: Callable[[Command], Command]) -> Callable[[Command], Comma
 def flags_of(declared: type[BaseModel], *only: str) -> Callable[[Command], Command]:
     """The most specific options come first in the help."""
     order = [
-        name
-        for base in declared.__mro__
-        for name in vars(base).get("__annotations__", {})
-        if name in declared.model_fields
+        name for base in declared.__mro__ for name in inspect.get_annotations(base) if name in declared.model_fields
     ]
-    return _all(
+    return together(
         *(_flag(name, declared.model_fields[name]) for name in dict.fromkeys(order) if not only or name in only)
     )
 
@@ -75,7 +73,7 @@ def given(flags: dict[str, Any]) -> dict[str, Any]:
 
 
 def input_flags(command: Command) -> Command:
-    return _all(
+    return together(
         click.option(
             "--format", "file_format", type=click.Choice(FORMATS), help="The input's format, if its name does not tell."
         ),
@@ -90,7 +88,7 @@ def input_file(path: str, flags: dict[str, Any]) -> DataFile:
 
 
 def output_flags(command: Command) -> Command:
-    return _all(
+    return together(
         click.option(
             "-o",
             "--output",
@@ -107,9 +105,9 @@ def output_flags(command: Command) -> Command:
 
 
 def job_flags(command: Command) -> Command:
-    return _all(output_flags, click.option("--detach", is_flag=True, help="Print the job's id and return at once."))(
-        command
-    )
+    return together(
+        output_flags, click.option("--detach", is_flag=True, help="Print the job's id and return at once.")
+    )(command)
 
 
 def only_flag(command: Command) -> Command:

@@ -19,7 +19,7 @@ def jobs() -> None:
 @click.option("--status", type=click.Choice(["queued", "running", "succeeded", "failed", "cancelled"]))
 @click.option("--limit", type=click.IntRange(1, 10**6), default=50, show_default=True)
 @json_flag
-def list_jobs(status: str | None, limit: int, as_json: bool) -> None:
+def list_jobs(status: Any, limit: int, as_json: bool) -> None:
     """The newest jobs."""
     found = delivery.open_client().jobs(status, limit)
     if as_json:
@@ -115,7 +115,7 @@ def collections() -> None:
 @collections.command("list")
 def list_collections() -> None:
     """Each collection and its number of rows."""
-    echo_table(["name", "rows"], ((row["name"], row["size"]) for row in delivery.open_client().collections()))
+    echo_table(["name", "rows"], ((row.name, row.size) for row in delivery.open_client().collections()))
 
 
 @collections.command()

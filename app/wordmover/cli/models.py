@@ -10,8 +10,8 @@ from wordmover.cli.flags import flags_of, given, input_file, input_flags
 from wordmover.cli.terminal import echo_table, note
 from wordmover.sources import input_from, options_from
 from wordmover_engine.reader.location import fetch_reader
-from wordmover_tasks.options import MatrixOptions
-from wordmover_tasks.rows import RowReader
+from wordmover_tasks.options import JobOptions
+from wordmover_tasks.reading.rows import RowReader
 from wordmover_tasks.settings import Settings
 
 if TYPE_CHECKING:
@@ -73,15 +73,15 @@ def import_model(file: Path, name: str, file_format: Any, limit: int | None) -> 
 @click.option(
     "--min-count", type=click.IntRange(1), default=2, show_default=True, help="Rarer words get no trained vector."
 )
-@flags_of(MatrixOptions, "segmenter", "user_dict", "text_columns")
+@flags_of(JobOptions, "segmenter", "user_dict", "text_columns")
 @input_flags
 def train(corpus: str, name: str, dimensions: int, epochs: int, min_count: int, **flags: Any) -> None:
     """Train word2vec on your own texts."""
     from wordmover_engine.models import importing
 
     file = input_file(corpus, flags)
-    options = options_from(MatrixOptions, given(flags))
-    texts = RowReader(input_from(file, options.expected).blocks, options, 1).texts()
+    options = options_from(JobOptions, given(flags))
+    texts = RowReader(input_from(file, options.expected).blocks, options.expected).texts()
     store = Settings.from_environment().models
     _report(name, importing.train(store, texts, name, options.text_settings(), dimensions, epochs, min_count))
 

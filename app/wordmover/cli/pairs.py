@@ -63,9 +63,9 @@ def _echo_comparison(comparison: Comparison) -> None:
             click.echo(f"and {hidden:,} cheaper moves; --json lists them all")
     if comparison.passages:
         click.echo()
-        fields = ["side", "distance", "text", "match_text"]
         unmirrored = (row for row in comparison.passages if row["side"] == "a" or not row["mutual"])
-        echo_table(fields, ([row[field] for field in fields] for row in unmirrored))
+        fields = ["side", "distance", "text", "match_text"]
+        echo_table(fields, (map(row.get, fields) for row in unmirrored))
 
 
 @click.command()
@@ -81,7 +81,7 @@ def calibrate(labelled_pairs: str | None, job: str | None, plot: Path | None, as
     if bool(labelled_pairs) == bool(job):
         raise InputError("give either a file of labelled pairs or --job")
     options = options_from(CalibrateOptions, given(flags))
-    pairs = delivery.open_client().job(job).labels() if job else file
+    pairs = delivery.open_client().dedup_job(job).labels() if job else file
     calibration = direct.calibrate(Settings.from_environment(), pairs, options)
     if as_json:
         echo_json(calibration)

@@ -1,6 +1,6 @@
-"""The commands that submit jobs."""
+"""The commands that submit jobs. There is one for each kind, made from what the kind says of itself."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
@@ -16,111 +16,79 @@ from wordmover.cli.flags import (
     job_flags,
     only_flag,
     plot_flag,
-    reference_flag,
+    together,
     with_input_flag,
 )
 from wordmover.sources import options_from
-from wordmover_engine.dedup.rule import Match
+from wordmover_engine.dedup.rule import MatchMode
 from wordmover_engine.errors import InputError
-from wordmover_tasks.options import AlignOptions, DedupOptions, JobOptions, MatrixOptions, ScoreOptions, SearchOptions
+from wordmover_engine.metrics.table import METRICS
+from wordmover_tasks.kinds import PURPOSES, kind_named
 
 if TYPE_CHECKING:
     from wordmover.job import Job
+    from wordmover_tasks.kinds.kind import JobKind
 
-key_flag = click.option("--idempotency-key", metavar="KEY", help="Submitting the same key again returns the same job.")
+
+def _draw_matrix(job: "Job[Any]", path: Path) -> None:
+    from wordmover.plots import heat_map
+
+    if rows := list(job.results()):
+        heat_map(path, job.texts(), [list(row.values())[1:] for row in rows], METRICS[job.status().options["metric"]])
 
 
-def _run(declared: type[JobOptions], paths: Sequence[str], reference: str | None, flags: dict[str, Any]) -> "Job":
+_PICTURES: dict[str, Callable[["Job[Any]", Path], None]] = {"matrix": _draw_matrix}
+_FILTER_FLAGS = {"only": only_flag, "with_input": with_input_flag}
+
+
+def _submit(kind: "JobKind[Any]", flags: dict[str, Any]) -> None:
     output, style, detach, key = (flags.pop(name) for name in ("output", "style", "detach", "idempotency_key"))
-    filters: dict[str, Any] = {name: flags.pop(name) for name in ("only", "with_input") if name in flags}
-    first = input_file(paths[0], flags)
-    options = options_from(declared, given(flags))
-    delivery.check_output(output, detach, [*paths, reference], filters, cleans=declared is DedupOptions)
-    job = delivery.open_client(detach).submit(options, [replace(first, path=path) for path in paths], reference, key)
-    delivery.finish(job, detach, output, style, filters)
-    return job
-
-
-@click.command()
-@click.argument("pairs")
-@flags_of(ScoreOptions)
-@with_input_flag
-@reference_flag
-@input_flags
-@job_flags
-@key_flag
-def score(pairs: str, reference: str | None, **flags: Any) -> None:
-    """Score pairs: columns text_a, text_b and optionally id."""
-    _run(ScoreOptions, [pairs], reference, flags)
-
-
-@click.command()
-@click.argument("corpus", nargs=-1, required=True)
-@flags_of(DedupOptions)
-@click.option("--against", metavar="FILE", help="Report the rows that duplicate a row of this file, instead.")
-@only_flag
-@input_flags
-@job_flags
-@key_flag
-def dedup(corpus: tuple[str, ...], against: str | None, **flags: Any) -> None:
-    """Find the duplicates in a file. Several files, or a folder of them, are one corpus."""
-    _run(DedupOptions, corpus, against, flags)
-
-
-@click.command()
-@click.argument("queries")
-@click.option("--corpus", metavar="FILE", required=True, help="The texts to search.")
-@flags_of(SearchOptions)
-@with_input_flag
-@input_flags
-@job_flags
-@key_flag
-def search(queries: str, corpus: str, **flags: Any) -> None:
-    """Find the nearest texts of a corpus for each query."""
-    _run(SearchOptions, [queries], corpus, flags)
-
-
-@click.command()
-@click.argument("corpus")
-@flags_of(MatrixOptions)
-@reference_flag
-@plot_flag
-@input_flags
-@job_flags
-@key_flag
-def matrix(corpus: str, reference: str | None, plot: Path | None, **flags: Any) -> None:
-    """Score all pairs of a small corpus."""
-    if plot and flags["detach"]:
+    filters = {name: flags.pop(name) for name in _FILTER_FLAGS if name in flags}
+    paths, second, plot = flags.pop(kind.input_name), flags.pop(kind.second_input.name), flags.pop("plot", None)
+    paths = paths if kind.several_files else [paths]
+    if plot and detach:
         raise InputError("--detach draws no picture; leave out one of the two")
-    job = _run(MatrixOptions, [corpus], reference, flags)
-    if plot and (rows := list(job.results())):
-        from wordmover.plots import heat_map
+    first = input_file(paths[0], flags)
+    options = options_from(kind.options, given(flags))
+    delivery.check_output(output, detach, [*paths, second], filters, cleans="only" in kind.filters)
+    job = delivery.open_client(detach).submit(kind, options, [replace(first, path=path) for path in paths], second, key)
+    delivery.finish(job, detach, output, style, filters)
+    if plot:
+        _PICTURES[kind.name](job, plot)
 
-        heat_map(plot, job.texts(), [list(row.values())[1:] for row in rows], job.status().options["metric"])
+
+def command_of(kind: "JobKind[Any]") -> click.Command:
+    second = kind.second_input
+    flags = together(
+        click.argument(kind.input_name, nargs=-1 if kind.several_files else 1, required=True),
+        flags_of(kind.options),
+        click.option(f"--{second.name}", metavar="FILE", required=second.required, help=second.purpose),
+        *(flag for name, flag in _FILTER_FLAGS.items() if name in kind.filters),
+        *[plot_flag] * (kind.name in _PICTURES),
+        input_flags,
+        job_flags,
+        click.option("--idempotency-key", metavar="KEY", help="Submitting the same key again returns the same job."),
+    )
+    return click.command(kind.name, help=PURPOSES[kind.name])(flags(lambda **values: _submit(kind, values)))
 
 
-@click.command()
-@click.argument("pairs")
-@flags_of(AlignOptions)
-@reference_flag
-@input_flags
-@job_flags
-@key_flag
-def align(pairs: str, reference: str | None, **flags: Any) -> None:
-    """Match the sentences or paragraphs of pairs of long texts."""
-    _run(AlignOptions, [pairs], reference, flags)
+class _StandIn(click.Command):
+    """Loading a kind loads SQLAlchemy, which `wordmover --help` and `compare` should not wait for."""
+
+    def make_context(self, *arguments: Any, **keywords: Any) -> click.Context:
+        return command_of(kind_named(str(self.name))).make_context(*arguments, **keywords)
 
 
 @click.command()
 @click.argument("job")
 @click.option("--threshold", type=float, help="The new, stricter threshold.")
-@click.option("--match", type=click.Choice(get_args(Match)), help="Which rows are duplicates now.")
+@click.option("--match", type=click.Choice(get_args(MatchMode)), help="Which rows are duplicates now.")
 @only_flag
 @job_flags
 def recut(job: str, only: str | None, output: str | None, style: str | None, detach: bool, **changes: Any) -> None:
     """Redo a stored dedup job at a stricter threshold, or with another --match."""
     delivery.check_output(output, detach, [], {"only": only}, cleans=True)
-    delivery.finish(delivery.open_client(detach).job(job).recut(**changes), detach, output, style, {"only": only})
+    delivery.finish(delivery.open_client(detach).dedup_job(job).recut(**changes), detach, output, style, {"only": only})
 
 
-COMMANDS = (score, dedup, search, matrix, align, recut)
+COMMANDS = (*(_StandIn(name, help=purpose) for name, purpose in PURPOSES.items()), recut)

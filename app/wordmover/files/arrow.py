@@ -9,8 +9,9 @@ from typing import Any
 import pyarrow as arrow
 
 from wordmover_engine.errors import InputError
-from wordmover_tasks import cells, columns, limits
-from wordmover_tasks.blocks import BLOCK_BYTES, BLOCK_ROWS, Block, Origin, Record
+from wordmover_tasks import limits
+from wordmover_tasks.reading import cells, columns
+from wordmover_tasks.reading.blocks import BLOCK_BYTES, BLOCK_ROWS, Block, Origin, Record
 
 # Marks a column of Python values that have no one Arrow type. Each is held in its stored form.
 _UNTYPED = {b"wordmover": b"values"}

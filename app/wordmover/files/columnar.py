@@ -8,8 +8,8 @@ from typing import IO, Any
 
 import pyarrow as arrow
 
-from wordmover_tasks.blocks import Block
-from wordmover_tasks.cells import encodable, flat
+from wordmover_tasks.reading.blocks import Block
+from wordmover_tasks.reading.cells import encodable, flat
 
 _ROW_GROUP_BYTES = 2**26
 _UNFIT = (arrow.ArrowException, OverflowError, TypeError, ValueError)

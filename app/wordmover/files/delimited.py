@@ -14,9 +14,10 @@ from wordmover.files import guard
 from wordmover.files.lines import Lines
 from wordmover.files.tables import ROWS_FOR_HEADER, header_at, header_position, known_names, too_late, width_of
 from wordmover_engine.errors import InputError
-from wordmover_tasks import columns, limits
-from wordmover_tasks.blocks import BLOCK_BYTES, BLOCK_ROWS, Block, Origin, Record
-from wordmover_tasks.columns import Expected
+from wordmover_tasks import limits
+from wordmover_tasks.reading import columns
+from wordmover_tasks.reading.blocks import BLOCK_BYTES, BLOCK_ROWS, Block, Origin, Record
+from wordmover_tasks.reading.columns import Expected
 
 Opener = Callable[[], AbstractContextManager[IO[str]]]
 

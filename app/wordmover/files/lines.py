@@ -11,7 +11,7 @@ import orjson
 from pydantic_core import from_json
 
 from wordmover_engine.errors import InputError
-from wordmover_tasks.blocks import BLOCK_BYTES, BLOCK_ROWS, Block, Origin, Record, as_record
+from wordmover_tasks.reading.blocks import BLOCK_BYTES, BLOCK_ROWS, Block, Origin, Record, as_record
 
 _LENIENT = json.JSONDecoder(strict=False)
 _BETWEEN_ITEMS = re.compile(r"[ \t\r\n]*([,\]]?)[ \t\r\n]*")

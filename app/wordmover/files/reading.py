@@ -15,8 +15,8 @@ from wordmover.files.scratch import scratch_folder
 from wordmover.files.text import encoding_of, open_bytes, open_text
 from wordmover_engine.errors import InputError
 from wordmover_tasks import limits
-from wordmover_tasks.blocks import Block, Origin, blocks_of
-from wordmover_tasks.columns import Expected
+from wordmover_tasks.reading.blocks import Block, Origin, blocks_of
+from wordmover_tasks.reading.columns import Expected
 
 _SIGNATURES: dict[bytes, Format] = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
 _ARRAY, _ARRAY_OF_OBJECTS = re.compile(r"\s*\["), re.compile(r"\s*\[\s*\{")
@@ -69,7 +69,9 @@ class DataFile:
                 notes.extend(note for note in _told(encoding) if note not in notes)
                 return {"id": name, "text": _whole_text(file, encoding)}
 
-        return blocks_of(map(record, contents.files), Origin(below.as_posix() if below.name else self.label, DOCUMENTS, notes=notes))
+        return blocks_of(
+            map(record, contents.files), Origin(below.as_posix() if below.name else self.label, DOCUMENTS, notes=notes)
+        )
 
     def _read(self, path: Path, expected: Expected, origin: Origin) -> Iterator[Block]:
         with open_bytes(path) as stream:

@@ -6,8 +6,8 @@ from statistics import median_low
 from typing import Any
 
 from wordmover_engine.errors import InputError, option
-from wordmover_tasks.cells import is_blank
-from wordmover_tasks.columns import Expected
+from wordmover_tasks.reading.cells import is_blank
+from wordmover_tasks.reading.columns import Expected
 
 ROWS_FOR_HEADER = 30
 

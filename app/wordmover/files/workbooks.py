@@ -15,10 +15,11 @@ from xml.etree import ElementTree
 from wordmover.files.scratch import scratch_folder
 from wordmover.files.tables import ROWS_FOR_HEADER, header_at, header_position, known_names, too_late, width_of
 from wordmover_engine.errors import InputError, option
-from wordmover_tasks import columns, limits
-from wordmover_tasks.blocks import Block, Origin, blocks_of
-from wordmover_tasks.cells import encodable, flat
-from wordmover_tasks.columns import Expected
+from wordmover_tasks import limits
+from wordmover_tasks.reading import columns
+from wordmover_tasks.reading.blocks import Block, Origin, blocks_of
+from wordmover_tasks.reading.cells import encodable, flat
+from wordmover_tasks.reading.columns import Expected
 
 _WORKBOOK = "xl/workbook.xml"
 _FORMULA = re.compile(

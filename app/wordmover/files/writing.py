@@ -12,8 +12,8 @@ from wordmover.files.delimited import SEPARATORS, Delimited, rows_as_text
 from wordmover.files.formats import Format
 from wordmover.files.lines import JsonLines, Lines
 from wordmover_engine.errors import InputError
-from wordmover_tasks.blocks import Block, Origin
-from wordmover_tasks.cells import encodable, flat, json_of
+from wordmover_tasks.reading.blocks import Block, Origin
+from wordmover_tasks.reading.cells import encodable, flat, json_of
 
 _AS_THEY_ARE = {int, type(None)}
 

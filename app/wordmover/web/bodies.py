@@ -2,17 +2,11 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from wordmover_engine.dedup.rule import Match
-from wordmover_tasks.options import (
-    AlignOptions,
-    CompareOptions,
-    DedupOptions,
-    MatrixOptions,
-    ScoreOptions,
-    SearchOptions,
-)
+from wordmover_engine.dedup.rule import MatchMode
+from wordmover_tasks.kinds.kind import JobKind
+from wordmover_tasks.options import CompareOptions
 
 Rows = Annotated[
     list[Any], Field(description="Each a text, a list of the texts with an optional id first, or an object.")
@@ -24,33 +18,18 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class JobBody(Body):
-    rows: Rows
-    reference: Rows | None = Field(None, description="The corpus to check against, or to fit statistics on.")
-
-
-class ScoreBody(JobBody):
-    options: ScoreOptions = Field(default_factory=ScoreOptions)
-
-
-class DedupBody(JobBody):
-    options: DedupOptions = Field(default_factory=DedupOptions)
-
-
-class SearchBody(JobBody):
-    reference: Rows = Field(description="The corpus to search.")
-    options: SearchOptions = Field(default_factory=SearchOptions)
-
-
-class MatrixBody(JobBody):
-    options: MatrixOptions = Field(default_factory=MatrixOptions)
-
-
-class AlignBody(JobBody):
-    options: AlignOptions = Field(default_factory=AlignOptions)
-
-
-JOB_BODIES = {"score": ScoreBody, "dedup": DedupBody, "search": SearchBody, "matrix": MatrixBody, "align": AlignBody}
+def body_of(kind: JobKind[Any]) -> type[Body]:
+    """Over HTTP, the second input of every kind is called `reference`."""
+    second = kind.second_input
+    return create_model(
+        f"{kind.name.title()}Body",
+        __base__=Body,
+        rows=Rows,
+        reference=(Rows, Field(description=second.purpose))
+        if second.required
+        else (Rows | None, Field(None, description=second.purpose)),
+        options=(kind.options, Field(default_factory=kind.options)),
+    )
 
 
 class CompareBody(Body):
@@ -62,7 +41,7 @@ class CompareBody(Body):
 
 class RecutBody(Body):
     threshold: float | None = Field(None, ge=0, le=1)
-    match: Match | None = None
+    match: MatchMode | None = None
 
 
 class DecisionBody(Body):

@@ -11,11 +11,12 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from wordmover_engine.errors import InputError, JobError, NotFound, Unavailable, WordmoverError, spelled
-from wordmover_tasks.cells import storable
-from wordmover_tasks.options import JOB_KINDS, CompareOptions, suggestion
+from wordmover_tasks.kinds import all_kinds
+from wordmover_tasks.options import CompareOptions, suggestion
+from wordmover_tasks.reading.cells import storable
 
 _STATUSES = {NotFound: 404, JobError: 409, Unavailable: 503}
-_OPTIONS = set(CompareOptions.model_fields).union(*(declared.model_fields for declared in JOB_KINDS.values()))
+_OPTIONS = set(CompareOptions.model_fields).union(*(kind.options.model_fields for kind in all_kinds()))
 
 
 class Problem(BaseModel):

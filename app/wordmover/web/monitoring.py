@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import get_args
 
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
@@ -9,7 +10,8 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
 from wordmover.health import Health
-from wordmover.web.api import TheClient
+from wordmover.web.parameters import TheClient
+from wordmover_db.jobs import Status
 
 router = APIRouter()
 
@@ -38,7 +40,7 @@ class _Gauges:
         ):
             yield GaugeMetricFamily(f"wordmover_{name}", meaning, float(value))
         jobs = GaugeMetricFamily("wordmover_jobs", "Stored jobs", labels=["status"])
-        for status in ("queued", "running", "succeeded", "failed", "cancelled"):
+        for status in get_args(Status):
             jobs.add_metric([status], found.jobs.get(status, 0))
         yield jobs
 

@@ -8,11 +8,12 @@ from fastapi import APIRouter, Form
 from fastapi.responses import HTMLResponse
 
 from wordmover import flow_picture
-from wordmover.job import Job
+from wordmover.dedup_job import DedupJob
 from wordmover.job_status import JobStatus
-from wordmover.web.api import Offset, TheClient, TheJob, Words
 from wordmover.web.highlight import differences
+from wordmover.web.parameters import Offset, TheClient, TheJob, Words
 from wordmover_engine.errors import WordmoverError
+from wordmover_engine.metrics.table import METRICS, Metric
 
 router = APIRouter(include_in_schema=False, default_response_class=HTMLResponse)
 
@@ -42,13 +43,13 @@ def home(client: TheClient, before: Words = None) -> str:
     return _render("home.html", jobs=client.jobs(limit=PAGE_SIZE, before=before), page_size=PAGE_SIZE)
 
 
-def _histogram(job: Job, status: JobStatus) -> list[Bar]:
+def _histogram(job: DedupJob, status: JobStatus, metric: Metric) -> list[Bar]:
     counts = job.distance_counts(_BIN_WIDTH)
     bins = range(int(-(-round(status.summary["max_distance"] / _BIN_WIDTH, 9) // 1)) + 1)
     dropped = [counts.get(number, 0) for number in bins]
     dropped[-1] += sum(counts.values()) - sum(dropped)  # Excerpts lie beyond the threshold.
     edges = [round(min(number * _BIN_WIDTH, status.summary["max_distance"]), 4) for number in bins]
-    thresholds = edges if status.options["metric"] == "wmd" else [round(1 - edge, 4) for edge in edges]
+    thresholds = map(metric.as_distance, edges)
     return list(map(Bar, thresholds, dropped, (sum(dropped) - total for total in accumulate(dropped))))
 
 
@@ -63,10 +64,11 @@ def job_page(
     status = job.status()
     if status.status != "succeeded":
         return _render("progress.html", job=status)
-    if "kept" not in status.summary:
+    if not (isinstance(job, DedupJob) and status.rows):
         return _render(
             "results.html", job=status, columns=job.columns()[:12], rows=job.page(limit=PAGE_SIZE * 4).rows[:100]
         )
+    metric = METRICS[status.options["metric"]]
     found = (
         job.clusters(search, offset, PAGE_SIZE + 1)
         if view == "clusters"
@@ -75,7 +77,8 @@ def job_page(
     return _render(
         "review.html",
         job=status,
-        bars=_histogram(job, status),
+        metric=metric,
+        bars=_histogram(job, status, metric),
         query={"view": view, "search": search or "", "verdict": verdict or ""},
         found=found[:PAGE_SIZE],
         previous=max(offset - PAGE_SIZE, 0) if offset else None,

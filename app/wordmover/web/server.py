@@ -36,7 +36,7 @@ def _resume_stalled_jobs(client: Client, stopping: threading.Event) -> None:
         job_ids: list[str] = []
         with _logged_once(told), client.database.read() as connection:
             job_ids = jobs.active_ids(connection)
-        for job in (Job(client, job_id) for job_id in job_ids if not stopping.is_set()):
+        for job in (Job[object](client, job_id) for job_id in job_ids if not stopping.is_set()):
             with _logged_once(told):
                 if not job.status().shards_running:
                     job.resume()

@@ -4,37 +4,22 @@ A row waits until those that cover it are placed, and never joins one that it co
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
 from wordmover_engine.arrays import Longs
 from wordmover_engine.dedup.corpus import Corpus
-from wordmover_engine.dedup.index import post
-from wordmover_engine.dedup.matching import Match
+from wordmover_engine.dedup.flood import Flood
+from wordmover_engine.dedup.matching import JudgedPair
+from wordmover_engine.dedup.members import Members
+from wordmover_engine.dedup.windows import Homes, Placement
 from wordmover_engine.verdict.verdict import DUPLICATE, IDENTICAL, mirrored_reason
 
-# A crowded text is compared with this many kept texts: those that share most with it.
-LIKELIEST = 8
-# In a larger cluster, only a text that brings a new word is checked against the members.
-_SMALL_CLUSTER = 16
 # Covering need not be free of circles.
 _LONGEST_CHAIN = 16
 _ONE_STORY = ("covered", "overlap", "unsure")
-
-
-class Placement(NamedTuple):
-    kept: int
-    distance: float
-    reason: str
-    confidence: float
-    relation: str | None
-
-    @classmethod
-    def of_copy(cls, kept: int) -> "Placement":
-        return cls(kept, 0.0, IDENTICAL.reason, IDENTICAL.confidence, IDENTICAL.relation)
 
 
 @dataclass
@@ -48,30 +33,26 @@ class Outcome:
     same_story: int = 0
 
 
-def form_clusters(corpus: Corpus, matches: Sequence[Match], crowded: Longs) -> Outcome:
-    return _Clustering(corpus, matches, crowded).run()
+def form_clusters(corpus: Corpus, pairs: Sequence[JudgedPair], crowded: Longs) -> Outcome:
+    return _Clustering(corpus, pairs, crowded).run()
 
 
 class _Clustering:
-    def __init__(self, corpus: Corpus, matches: Sequence[Match], crowded: Longs) -> None:
-        self._corpus, self._outcome = corpus, Outcome()
-        self._window, self._limit = corpus.rule.window_seconds, corpus.rule.limit(corpus.spread)
-        self._text_of, self._times = corpus.text_of.tolist(), corpus.times.tolist()
-        self._duplicates: dict[int, list[Match]] = defaultdict(list)
-        self._matches = [match for match in matches if match.distance <= self._limit or corpus.rule.looks_further]
-        for match in self._matches:
-            if match.kind != DUPLICATE:
-                self._outcome.spared[match.kind] += 1
+    def __init__(self, corpus: Corpus, pairs: Sequence[JudgedPair], crowded: Longs) -> None:
+        self._corpus, self._outcome, self._text_of = corpus, Outcome(), corpus.text_of.tolist()
+        self._pairs = [pair for pair in pairs if pair.distance <= corpus.max_distance or corpus.rule.looks_further]
+        # For each text, the pairs that would let it go.
+        self._duplicates: dict[int, list[JudgedPair]] = defaultdict(list)
+        for pair in self._pairs:
+            if pair.kind != DUPLICATE:
+                self._outcome.spared[pair.kind] += 1
                 continue
-            if match.covers <= 0:
-                self._duplicates[match.text].append(match)
-            if match.covers >= 0 and not corpus.rule.against:
-                self._duplicates[match.earlier].append(match)
+            if pair.covers <= 0:
+                self._duplicates[pair.text].append(pair)
+            if pair.covers >= 0 and not corpus.rule.against:
+                self._duplicates[pair.earlier].append(pair)
         self._crowded = set(crowded.tolist())
-        # Where the copies of a text went, by the window in which the kept row lies.
-        self._homes: dict[tuple[int, int], list[Placement]] = defaultdict(list)
-        self._members: dict[int, list[int]] = defaultdict(list)
-        self._member_words: dict[int, set[str]] = defaultdict(set)
+        self._homes, self._members = Homes(corpus.times.tolist(), corpus.rule.window_seconds), Members(corpus)
 
         # Any other text is simply kept, which spares the loop most rows.
         self._involved = np.bincount(corpus.text_of[corpus.order], minlength=len(corpus.first_rows)) > 1
@@ -82,19 +63,18 @@ class _Clustering:
         self._joinable = ~self._involved
         if corpus.rule.against:
             self._joinable[corpus.settled_texts :] = False
-        self._postings = corpus.index.empty_postings() if self._crowded else None
-        self._posted = 0
+        self._flood = Flood(corpus, self._joinable) if self._crowded else None
 
     def run(self) -> Outcome:
         corpus, settled = self._corpus, self._corpus.settled
         for row in self._fuller_first(corpus.order[self._involved[corpus.text_of[corpus.order]]]).tolist():
-            text, time = self._text_of[row], self._times[row]
+            text = self._text_of[row]
             if row < len(settled.kept):
                 self._settle(row, text, int(settled.kept[row]), float(settled.distances[row]))
-            elif home := next(self._homes_of(text, time), None):
+            elif home := next(self._homes.of(text, row), None):
                 self._outcome.dropped[row] = home
                 self._outcome.copies.append(row)
-            elif home := self._closest_cluster(text, time):
+            elif home := self._closest_cluster(text, row):
                 self._outcome.dropped[row] = home
                 self._record(text, home)
             elif not corpus.rule.against:
@@ -104,8 +84,8 @@ class _Clustering:
 
     def _fuller_first(self, rows: Longs) -> Longs:
         """The rows by the length of the chain of texts that cover them, and else in their order."""
-        covering = [match for match in self._matches if match.kind == DUPLICATE and match.covers]
-        fuller, lesser = np.array([(m.text, m.earlier)[:: m.covers] for m in covering], np.int64).reshape(-1, 2).T
+        covering = [pair for pair in self._pairs if pair.kind == DUPLICATE and pair.covers]
+        fuller, lesser = np.array([(p.text, p.earlier)[:: p.covers] for p in covering], np.int64).reshape(-1, 2).T
         depths = np.zeros(len(self._involved), np.int64)
         for _ in range(_LONGEST_CHAIN):
             np.maximum.at(depths, lesser, depths[fuller] + 1)
@@ -114,92 +94,56 @@ class _Clustering:
 
     def _same_story(self) -> int:
         corpus, settled, going = self._corpus, len(self._corpus.settled.kept), set()
-        for match in self._matches:
-            if match.kind in _ONE_STORY:
-                goes, stays = (match.earlier, match.text) if match.covers > 0 else (match.text, match.earlier)
+        for pair in self._pairs:
+            if pair.kind in _ONE_STORY:
+                goes, stays = (pair.earlier, pair.text) if pair.covers > 0 else (pair.text, pair.earlier)
                 goes, stays = int(corpus.first_rows[goes]), int(corpus.first_rows[stays])
-                if goes >= settled and stays not in going and self._in_window(goes, self._times[stays]):
+                if goes >= settled and stays not in going and self._homes.within_window(goes, stays):
                     going.add(goes)
         return len(going - self._outcome.dropped.keys())
 
     def _settle(self, row: int, text: int, kept: int, distance: float) -> None:
         """A stored duplicate's new copies follow it only if today's rule agrees: it may have been stored by another."""
         if kept == row:
-            if self._window or not self._homes[text, 0]:
+            if not self._homes.is_home_for_good(text):
                 self._record(text, Placement.of_copy(row))
             return
-        if self._text_of[kept] != text:
-            self._add_member(text, kept)
+        same = self._text_of[kept] == text
+        if not same:
+            self._members.add(text, kept)
         if text in self._arriving:
-            same = self._text_of[kept] == text
             verdict = IDENTICAL if same else self._corpus.judge.verdict(self._text_of[kept], text, read=True)
             if verdict.duplicate and verdict.fuller != "b":
-                home = Placement(kept, distance, verdict.reason, verdict.confidence, verdict.relation)
-                self._homes[text, self._slot(self._times[kept])].append(home)
+                self._homes.add(text, Placement(kept, distance, verdict.reason, verdict.confidence, verdict.relation))
 
     def _record(self, text: int, home: Placement) -> None:
-        self._homes[text, self._slot(self._times[home.kept])].append(home)
+        self._homes.add(text, home)
         if self._text_of[home.kept] == text:
             self._joinable[text] = True
         else:
-            self._add_member(text, home.kept)
+            self._members.add(text, home.kept)
 
-    def _add_member(self, text: int, kept: int) -> None:
-        if self._must_check(text, kept):
-            self._members[kept].append(text)
-            self._member_words[kept] |= self._corpus.judge.words(text)
-
-    def _slot(self, time: float) -> int:
-        return int(time // self._window) if self._window else 0
-
-    def _in_window(self, row: int, time: float) -> bool:
-        return not self._window or abs(self._times[row] - time) <= self._window
-
-    def _homes_of(self, text: int, time: float) -> Iterator[Placement]:
-        slot = self._slot(time)
-        for near in (slot, slot - 1, slot + 1) if self._window else (0,):
-            yield from (home for home in self._homes.get((text, near), ()) if self._in_window(home.kept, time))
-
-    def _kept_rows(self, text: int, time: float) -> list[int]:
+    def _kept_rows(self, text: int, row: int) -> list[int]:
+        """The kept rows with that text which the row could join."""
         if self._involved[text]:
-            return [home.kept for home in self._homes_of(text, time) if self._text_of[home.kept] == text]
-        row = int(self._corpus.first_rows[text])
-        return [row] if self._in_window(row, time) else []
+            return [home.kept for home in self._homes.of(text, row) if self._text_of[home.kept] == text]
+        only = int(self._corpus.first_rows[text])
+        return [only] if self._homes.within_window(only, row) else []
 
-    def _closest_cluster(self, text: int, time: float) -> Placement | None:
-        matches = self._duplicates.get(text, []) + (self._crowd_matches(text) if text in self._crowded else [])
+    def _closest_cluster(self, text: int, row: int) -> Placement | None:
+        pairs = self._duplicates.get(text, [])
+        if self._flood and text in self._crowded:
+            found = self._flood.pairs_of(text)
+            self._outcome.spared.update(pair.kind for pair in found if pair.kind != DUPLICATE)
+            pairs = pairs + [pair for pair in found if pair.kind == DUPLICATE and pair.covers <= 0]
         options = [
-            (match.distance, kept, match)
-            for match in matches
-            for kept in self._kept_rows(match.earlier if match.text == text else match.text, time)
+            (pair.distance, kept, pair)
+            for pair in pairs
+            for kept in self._kept_rows(pair.earlier if pair.text == text else pair.text, row)
         ]
-        for distance, kept, match in sorted(options):
-            if match.covers or not self._conflicts_with_members(text, kept):
-                reason = match.reason if match.text == text else mirrored_reason(match.reason)
-                return Placement(kept, distance, reason, match.confidence, match.relation)
+        for distance, kept, pair in sorted(options):
+            if pair.covers or not self._members.conflict_with(text, kept):
+                reason = pair.reason if pair.text == text else mirrored_reason(pair.reason)
+                return Placement(kept, distance, reason, pair.confidence, pair.relation)
             self._outcome.spared["member"] += 1
         return None
-
-    def _must_check(self, text: int, kept: int) -> bool:
-        if self._corpus.rule.against or not self._corpus.rule.guards:
-            return False
-        small = len(self._members.get(kept, ())) < _SMALL_CLUSTER
-        return small or not self._corpus.judge.words(text) <= self._member_words[kept]
-
-    def _conflicts_with_members(self, text: int, kept: int) -> bool:
-        """Keeps a vague title from swallowing its specific siblings."""
-        return self._must_check(text, kept) and any(
-            self._corpus.judge.plainly_differ(member, text) for member in self._members.get(kept, ())
-        )
-
-    def _crowd_matches(self, text: int) -> list[Match]:
-        corpus = self._corpus
-        assert self._postings is not None
-        post(corpus.index.bags, self._postings, self._joinable, self._posted, text)
-        self._posted = max(self._posted, text)
-        likeliest = corpus.index.likeliest(corpus.index.bags, text, self._postings, LIKELIEST)
-        distances = corpus.distances(np.full(len(likeliest), text), likeliest)
-        near = [pair for pair in zip(likeliest.tolist(), distances.tolist(), strict=True) if pair[1] <= self._limit]
-        matches = [Match.of(text, earlier, distance, corpus.judge.verdict(earlier, text)) for earlier, distance in near]
-        self._outcome.spared.update(match.kind for match in matches if match.kind != DUPLICATE)
-        return [match for match in matches if match.kind == DUPLICATE and match.covers <= 0]

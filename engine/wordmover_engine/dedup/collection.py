@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from wordmover_engine.arrays import Array, Doubles, Longs
-from wordmover_engine.dedup.clusters import LIKELIEST
 from wordmover_engine.dedup.corpus import Settled, weighted_bags
+from wordmover_engine.dedup.crowding import LIKELIEST
 from wordmover_engine.dedup.index import Index, Weighted
 from wordmover_engine.dedup.passage_index import PassageIndex
 from wordmover_engine.dedup.rule import Rule
@@ -20,7 +20,7 @@ class Segment:
 
     def __init__(self, rows: Prepared, positions: Longs, clusters: Longs, distances: Doubles) -> None:
         self.rows, self.positions, self.clusters, self.distances = rows, positions, clusters, distances
-        self._index: tuple[float, Index] | None = None
+        self._index_for: dict[float, Index] = {}
 
     def to_arrays(self) -> dict[str, Array]:
         return {
@@ -62,10 +62,10 @@ class Segment:
         return self.take(_rows_with(*self._by_cluster, clusters))
 
     def clusters_near(self, batch: Prepared, queries: Weighted, rule: Rule, context: Context) -> Longs:
-        reach = rule.limit(context.model.spread)
-        if self._index is None or self._index[0] != reach:
-            self._index = reach, Index(weighted_bags(self.rows.batch(context), self.rows.groups, rule))
-        index = self._index[1]
+        max_distance = rule.max_distance(context.model.spread)
+        if max_distance not in self._index_for:
+            self._index_for = {max_distance: Index(weighted_bags(self.rows.batch(context), self.rows.groups, rule))}
+        index = self._index_for[max_distance]
         ranked, texts = index.foreign(queries), np.arange(len(batch.times))
         _, near, crowded = index.candidates(ranked, texts, np.full(len(texts), len(self.positions)))
         likeliest = [index.likeliest(ranked, text, index.postings, 4 * LIKELIEST) for text in texts[crowded]]

@@ -13,6 +13,7 @@ from wordmover_engine.dedup.spelling import Spellings
 from wordmover_engine.metrics.batch import Batch, Context
 from wordmover_engine.metrics.scores import score_pairs
 from wordmover_engine.metrics.statistics import word_frequencies
+from wordmover_engine.metrics.table import Candidates, Method
 from wordmover_engine.metrics.vectors import vectors_of
 from wordmover_engine.prepared import Prepared
 from wordmover_engine.transport.wmd import wmd
@@ -23,7 +24,9 @@ from wordmover_engine.verdict.judge import Judge
 _TEXT_LENGTHS = (10, 50)
 _SHORT_TRAVEL = 0.74
 # Long texts that share less have more words to choose from, and find closer ones.
-_REACHES, _LONG_TRAVEL = (0.5, 0.6), (0.98, 0.88)
+_MAX_DISTANCES, _LONG_TRAVEL = (0.5, 0.6), (0.98, 0.88)
+# Where an encoder finds the pairs, only crowded texts use the index, and those share many words.
+_CROWDED_SHARE = 0.3
 
 
 class Settled(NamedTuple):
@@ -38,20 +41,20 @@ class Settled(NamedTuple):
 
 
 def weighted_bags(batch: Batch, groups: Keys, rule: Rule) -> Weighted:
-    """The bags to index, each with the mass that a text within reach must share with it."""
+    """The bags to index, each with the mass that a near text must share with it."""
     bags, spread = batch.bags, batch.context.model.spread
     sizes = np.diff(bags.starts)
     mass, terms, keys = bags.mass, bags.words, batch.tokens.keys
-    if rule.metric == "wmd":
-        reach = rule.limit(spread) / spread
-        travel = (_SHORT_TRAVEL, float(np.interp(reach, _REACHES, _LONG_TRAVEL)))
-        shares = 1 - reach / np.interp(sizes, _TEXT_LENGTHS, travel)
-    elif rule.metric == "tfidf_cosine":
+    if rule.candidates is Candidates.SHARED_MASS:
+        max_distance = rule.max_distance(spread) / spread
+        travel = (_SHORT_TRAVEL, float(np.interp(max_distance, _MAX_DISTANCES, _LONG_TRAVEL)))
+        shares = 1 - max_distance / np.interp(sizes, _TEXT_LENGTHS, travel)
+    elif rule.candidates is Candidates.SHARED_SQUARES:
         # Unit vectors at cosine c share at least 1 - sqrt(1 - c^2) of their squares, so none is missed.
         mass = vectors_of(batch, "tfidf").data ** 2
-        shares = np.full(len(sizes), 1 - np.sqrt(1 - (1 - rule.limit(spread)) ** 2))
+        shares = np.full(len(sizes), 1 - np.sqrt(1 - (1 - rule.max_distance(spread)) ** 2))
     else:
-        shares = np.full(len(sizes), 0.3)  # Only crowded texts use the index.
+        shares = np.full(len(sizes), _CROWDED_SHARE)
     if groups.any():
         # A word is another term in each group, so no probe ever meets another group's texts.
         keys, numbers = np.unique(keys[terms] ^ (groups * np.uint64(3))[owners_of(bags.starts)], return_inverse=True)
@@ -66,6 +69,7 @@ class Corpus:
         """Of the rows that are not settled, those with higher `keep_values` are kept first."""
         self.settled, self.rule, self.times = settled, rule, rows.times
         self.spread = context.model.spread
+        self.max_distance = rule.max_distance(self.spread)
         order = _keep_order(rows, len(settled.kept), rule, keep_values)
         self.order = order[rows.identities[order] != b""]
         _, first, copy_of = np.unique(rows.identities[self.order], return_index=True, return_inverse=True)
@@ -77,7 +81,7 @@ class Corpus:
         distinct = rows.take(self.first_rows)
         self.groups, self._passages = distinct.groups, distinct.passages
         self.batch = distinct.batch(context)
-        if rule.metric == "tfidf_cosine":
+        if rule.metric.is_fitted:
             self.batch.context = Context(context.model, context.settings, word_frequencies(self.batch.tokens))
 
     @cached_property
@@ -101,11 +105,11 @@ class Corpus:
         return np.minimum(texts, self.settled_texts) if self.rule.against else texts
 
     def distances(self, left: Array, right: Array, far: bool = False) -> Doubles:
-        """Exact within the rule's limit. Beyond it they may be inf, unless `far`."""
-        if self.rule.metric == "wmd":
-            limit = np.inf if far else self.rule.limit(self.spread)
-            return wmd(self.batch.bags, left, right, limit, self.batch.workspace)
-        return (1 - score_pairs(self.batch, self.rule.metric, left, right)).round(12)
+        """Exact up to `max_distance`. Beyond it they may be inf, unless `far`."""
+        metric = self.rule.metric
+        if metric.method is Method.TRANSPORT:
+            return wmd(self.batch.bags, left, right, np.inf if far else self.max_distance, self.batch.workspace)
+        return metric.as_distance(score_pairs(self.batch, metric, left, right))
 
 
 def _keep_order(rows: Prepared, settled: int, rule: Rule, keep_values: Array | None) -> Longs:

@@ -13,10 +13,13 @@ from wordmover_engine.bags import Bags
 from wordmover_engine.compiled import kernel, step
 from wordmover_engine.transport.bounds import MARGIN, surplus_cost
 
+# More would widen the radius, and so prune more pairs, but make each probe read more lists.
 _NEIGHBOURS_PER_WORD = 100
+# A block of cosines this wide fits in a processor's cache.
 _BLOCK = 1024
 # Covers the rounding of a distance that is taken from a float32 dot product.
 _DOT_PRODUCT_MARGIN = 2e-3
+# Probing this much more than necessary rules out the many texts that share a single word.
 _EXTRA = 0.1
 
 
@@ -70,9 +73,16 @@ class ExhaustiveIndex:
         sizes = np.diff(self._postings.starts)
         self._effort = sizes + np.bincount(owners, sizes[others], words)
 
-    def candidates(self, texts: Longs, before: Longs, limit: float) -> tuple[Ints, Ints]:
+    def candidates(self, texts: Longs, before: Longs, max_distance: float) -> tuple[Ints, Ints]:
         return _candidates(
-            self._bags, self._neighbours, self._postings, self._effort, texts, before, limit + MARGIN, self._radius
+            self._bags,
+            self._neighbours,
+            self._postings,
+            self._effort,
+            texts,
+            before,
+            max_distance + MARGIN,
+            self._radius,
         )
 
 
@@ -92,7 +102,7 @@ def _candidates(
     effort: Array,
     texts: Longs,
     before: Longs,
-    limit: float,
+    max_distance: float,
     radius: float,
 ) -> tuple[Ints, Ints]:
     left, right = [np.int32(0)][:0], [np.int32(0)][:0]
@@ -102,7 +112,7 @@ def _candidates(
     for position, query in enumerate(texts):
         first, stop, below = bags.starts[query], bags.starts[query + 1], before[position]
         # Moving everything by the radius is too dear; `needed` is what a near text must save on that.
-        needed = radius - limit - radius * (stop > first)
+        needed = radius - max_distance - radius * (stop > first)
         for entry in first + np.argsort(effort[bags.words[first:stop]] / bags.mass[first:stop]):
             word, mass = bags.words[entry], bags.mass[entry]
             probed = needed < _EXTRA
@@ -116,7 +126,7 @@ def _candidates(
                 if probed:
                     _credit(postings, other, below, mass * (radius - distance), savings)
         for text in range(below if stop > first else 0):
-            if savings[text] >= needed and surplus_cost(bags, text, query_mass, nearest) <= limit:
+            if savings[text] >= needed and surplus_cost(bags, text, query_mass, nearest) <= max_distance:
                 left.append(np.int32(query))
                 right.append(np.int32(text))
         savings[:below] = 0

@@ -11,14 +11,15 @@ import numpy as np
 from wordmover_engine import strings
 from wordmover_engine.arrays import Array, Bools, Doubles, Floats, Ints, Keys, Longs, owners_of, starts_of
 from wordmover_engine.compiled import kernel, step
+from wordmover_engine.dedup.crowding import CLOSE_SHARE, MOST_CANDIDATES, MOST_CLOSE_CANDIDATES, USUAL_SHARE
 
-# A text is crowded if it has more earlier texts than this that share most of its mass.
-_CROWD = 1500
-# How far back a crowded text looks in each list.
+# How far back a crowded text looks in each list. It bounds the cost where a flood's rows are all kept.
 _RECENT = 256
-_CLOSE_SHARE = 0.6
+# Enough to tell a flood from chance, at a small part of the cost of reading a list that long.
 _SAMPLES_PER_LIST = 8
+# The error of float32 masses.
 _ROUNDING = 1e-5
+# Below this share the prefix is the whole bag, and any two texts with a common word would be candidates.
 _LEAST_SHARE = 0.05
 # A prefix this much longer than necessary rules out the many texts that share a single rare term.
 _EXTRA = 0.12
@@ -179,13 +180,15 @@ def _is_crowded(bags: Ranked, texts: Ints, first: int, stop: int, query_mass: Fl
     for sample in range(_SAMPLES_PER_LIST):
         text = texts[first + (stop - first) * sample // _SAMPLES_PER_LIST]
         shared = _shared(bags, bags.starts[text], bags.starts[text + 1], query_mass)
-        close += shared >= max(share, _CLOSE_SHARE)
+        close += shared >= max(share, CLOSE_SHARE)
         reaching += shared >= share
         if sample - reaching >= _SAMPLES_PER_LIST // 2:
             return False
     per_sample = (stop - first) / _SAMPLES_PER_LIST
-    most = 2000 * (0.5 / share) ** 2  # A low share brings many candidates without any flood.
-    return (2 * close >= _SAMPLES_PER_LIST and close * per_sample > _CROWD) or reaching * per_sample > most
+    most = MOST_CANDIDATES * (USUAL_SHARE / share) ** 2
+    return (
+        2 * close >= _SAMPLES_PER_LIST and close * per_sample > MOST_CLOSE_CANDIDATES
+    ) or reaching * per_sample > most
 
 
 @step
@@ -218,7 +221,9 @@ def _candidates(
         found, share = 0, queries.shares[query]
         for entry in prefix:
             first, stop = _list_below(postings, queries.ranks[entry], before[position])
-            if stop - first > _CROWD and _is_crowded(bags, postings.texts, first, stop, scratch.query_mass, share):
+            if stop - first > MOST_CLOSE_CANDIDATES and _is_crowded(
+                bags, postings.texts, first, stop, scratch.query_mass, share
+            ):
                 crowded[position], found = True, 0
                 break
             found = _accumulate(postings, first, stop, queries.mass[entry], min(share, _EXTRA), scratch, found)

@@ -3,19 +3,15 @@
 from dataclasses import dataclass
 from typing import Literal
 
-DedupMetric = Literal["wmd", "tfidf_cosine", "bert_cosine", "combined"]
-Match = Literal["same", "story"]
-Keep = Literal["first", "longest", "newest"]
+from wordmover_engine.metrics.table import WMD, Candidates, Metric
 
-# The largest distance for `wmd`, else the least similarity.
-DEFAULT_THRESHOLDS = {"wmd": 0.55, "tfidf_cosine": 0.8, "bert_cosine": 0.78, "combined": 0.56}
-# Without the verdict, distance alone decides, and must be strict.
-UNGUARDED_WMD_THRESHOLD = 0.2
+MatchMode = Literal["same", "story"]
+Keep = Literal["first", "longest", "newest"]
 
 
 @dataclass(frozen=True)
 class Rule:
-    metric: DedupMetric = "wmd"
+    metric: Metric = WMD
     threshold: float | None = None
     guards: bool = True
     exhaustive: bool = False
@@ -23,16 +19,21 @@ class Rule:
     window_seconds: float | None = None
     # Rows are compared with the settled rows only, not with each other.
     against: bool = False
-    match: Match = "same"
+    match: MatchMode = "same"
     fast: bool = False
 
-    def limit(self, spread: float) -> float:
-        """The largest distance of a duplicate. A similarity s is the distance 1 - s."""
-        if self.metric != "wmd":
-            return round(1 - (DEFAULT_THRESHOLDS[self.metric] if self.threshold is None else self.threshold), 12)
+    def max_distance(self, spread: float) -> float:
+        """Of a duplicate. A default distance shrinks with the model's `spread`."""
         if self.threshold is not None:
-            return self.threshold
-        return (DEFAULT_THRESHOLDS["wmd"] if self.guards else UNGUARDED_WMD_THRESHOLD) * spread
+            return self.metric.as_distance(self.threshold)
+        assert self.metric.dedup
+        default = self.metric.dedup.threshold if self.guards else self.metric.dedup.unguarded_threshold
+        return self.metric.as_distance(default) if self.metric.is_similarity else default * spread
+
+    @property
+    def candidates(self) -> Candidates:
+        assert self.metric.dedup
+        return self.metric.dedup.candidates
 
     @property
     def looks_further(self) -> bool:

@@ -10,7 +10,9 @@ import numpy as np
 from wordmover_engine import strings
 from wordmover_engine.arrays import Array, Floats
 from wordmover_engine.bags import Bags, bag_tokens
-from wordmover_engine.metrics.names import DEFAULT_BLEND
+from wordmover_engine.metrics.table import DEFAULT_BLEND
+from wordmover_engine.models.encoder import Encoder
+from wordmover_engine.models.minilm import default_encoder
 from wordmover_engine.models.model import Model
 from wordmover_engine.text.settings import TextSettings
 from wordmover_engine.text.tokens import Tokens, tokenise
@@ -30,6 +32,11 @@ class Context:
     settings: TextSettings = field(default_factory=TextSettings)
     statistics: Statistics = field(default_factory=dict)
     blend: tuple[float, float, float] = DEFAULT_BLEND
+    other_encoder: Encoder | None = None
+
+    @property
+    def encoder(self) -> Encoder:
+        return self.other_encoder or default_encoder(self.model.store)
 
 
 class Batch:

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from wordmover_engine.arrays import Array, Doubles
 from wordmover_engine.metrics.batch import Batch, Matrix
+from wordmover_engine.metrics.table import Measure, Vectors
 from wordmover_engine.metrics.vectors import squared_lengths, unit_rows, vectors_of
 
 _PAIRS_AT_ONCE = 20_000
@@ -54,15 +55,15 @@ MEASURES: dict[str, Callable[[Batch, str], Space]] = {
 }
 
 
-def space_of(batch: Batch, vectors: str, measure: str) -> Space:
-    return batch.derived(f"{vectors}_{measure}", lambda _: MEASURES[measure](batch, vectors))
+def space_of(batch: Batch, vectors: Vectors, measure: Measure) -> Space:
+    return batch.derived(f"{vectors.name}_{measure.name}", lambda _: MEASURES[measure.name](batch, vectors.name))
 
 
 def has_vector(batch: Batch, vectors: str) -> Array:
     return batch.derived(f"has_{vectors}", lambda _: squared_lengths(vectors_of(batch, vectors)) > 0)
 
 
-def measure_pairs(batch: Batch, vectors: str, measure: str, left: Array, right: Array) -> Doubles:
+def measure_pairs(batch: Batch, vectors: Vectors, measure: Measure, left: Array, right: Array) -> Doubles:
     """NaN where a text has no vector. Differences are taken first, so equal vectors give exactly 0, or 1."""
     space = space_of(batch, vectors, measure)
     squares = np.empty(len(left))
@@ -71,6 +72,6 @@ def measure_pairs(batch: Batch, vectors: str, measure: str, left: Array, right: 
         squares[at] = squared_lengths(space.points[left[at]] - space.points[right[at]])
         if space.surplus is not None:
             squares[at] -= squared_lengths(space.surplus[left[at]] - space.surplus[right[at]])
-    values = (1 - squares / 2).round(12).clip(-1, 1) + 0.0 if measure == "cosine" else np.sqrt(squares.clip(0))
-    defined = has_vector(batch, vectors)
+    values = (1 - squares / 2).round(12).clip(-1, 1) + 0.0 if measure.is_similarity else np.sqrt(squares.clip(0))
+    defined = has_vector(batch, vectors.name)
     return np.where(defined[left] & defined[right], values, np.nan)

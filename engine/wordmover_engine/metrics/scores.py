@@ -7,40 +7,38 @@ from wordmover_engine.bags import Bags
 from wordmover_engine.metrics import contextual
 from wordmover_engine.metrics.batch import Batch
 from wordmover_engine.metrics.measures import has_vector, measure_pairs
+from wordmover_engine.metrics.table import BERT_COSINE, WMD, Method, Metric
 from wordmover_engine.metrics.vectors import vectors_of
 from wordmover_engine.transport.wmd import MAX_CELLS, rwmd, wmd
 
-ALIASES = {"wcd": "mean_euclidean"}
 
-
-def transport_bags(batch: Batch, metric: str) -> Bags:
-    if metric != "bert_wmd":
+def transport_bags(batch: Batch, metric: Metric) -> Bags:
+    if not metric.encodes_pieces:
         return batch.bags
-    return batch.derived(metric, lambda _: contextual.piece_bags(batch.texts, batch.context.model.store))
+    return batch.derived("pieces", lambda _: contextual.piece_bags(batch.texts, batch.context.encoder))
 
 
 def has_words(batch: Batch) -> Array:
     return batch.derived("has_words", lambda _: np.diff(batch.tokens.starts) > 0)
 
 
-def score_pairs(batch: Batch, metric: str, left: Array, right: Array) -> Doubles:
+def score_pairs(batch: Batch, metric: Metric, left: Array, right: Array) -> Doubles:
     """NaN where the metric is undefined; `why_undefined` tells why."""
-    if metric == "wmd":
-        return wmd(batch.bags, left, right, work=batch.workspace)
-    if metric == "rwmd":
+    if metric.method is Method.RELAXED:
         return rwmd(batch.bags, left, right)
-    if metric == "bert_wmd":
-        values = wmd(transport_bags(batch, metric), left, right)
-    elif metric == "combined":
+    if metric.method is Method.TRANSPORT and not metric.encodes_pieces:
+        return wmd(batch.bags, left, right, work=batch.workspace)
+    if metric.vectors and metric.measure:
+        values = measure_pairs(batch, metric.vectors, metric.measure, left, right)
+    elif metric.method is Method.BLEND:
         values = _combined(batch, left, right)
     else:
-        vectors, measure = ALIASES.get(metric, metric).split("_")
-        values = measure_pairs(batch, vectors, measure, left, right)
+        values = wmd(transport_bags(batch, metric), left, right)
     return np.where(has_words(batch)[left] & has_words(batch)[right], values, np.nan)
 
 
 def _closeness(batch: Batch, left: Array, right: Array) -> Doubles:
-    closeness: Doubles = 1 - score_pairs(batch, "wmd", left, right) / (np.sqrt(2) * batch.context.model.spread)
+    closeness: Doubles = 1 - score_pairs(batch, WMD, left, right) / (np.sqrt(2) * batch.context.model.spread)
     return closeness.clip(0)
 
 
@@ -55,7 +53,7 @@ def _character_overlap(batch: Batch, left: Array, right: Array) -> Doubles:
 
 def _meaning(batch: Batch, left: Array, right: Array) -> Doubles:
     """The root spreads out the high cosines, where most pairs of interest lie."""
-    meaning: Doubles = 1 - np.sqrt(1 - score_pairs(batch, "bert_cosine", left, right).clip(0))
+    meaning: Doubles = 1 - np.sqrt(1 - score_pairs(batch, BERT_COSINE, left, right).clip(0))
     return meaning
 
 
@@ -65,14 +63,13 @@ def _combined(batch: Batch, left: Array, right: Array) -> Doubles:
     return np.round(sum(weight * part(batch, left, right) for part, weight in parts if weight) / sum(blend), 12)
 
 
-def why_undefined(batch: Batch, metric: str, a: int, b: int) -> str:
+def why_undefined(batch: Batch, metric: Metric, a: int, b: int) -> str:
     sides = (("text_a", a), ("text_b", b))
     if wordless := [name for name, text in sides if not has_words(batch)[text]]:
         return f"no words in {' and '.join(wordless)}"
-    vectors = ALIASES.get(metric, metric).split("_")[0]
-    if metric.endswith("wmd") or metric == "combined":
-        return f"too long for {metric}: over {MAX_CELLS:,} pairs of words; compare their passages instead"
-    lacking = " and ".join(name for name, text in sides if not has_vector(batch, vectors)[text])
-    if vectors in ("lsi", "lda"):
-        return f"the texts that {vectors} was fitted on have no word of {lacking}"
-    return f"the {vectors} vector of {lacking} is zero"
+    if not (vectors := metric.vectors):
+        return f"too long for {metric.name}: over {MAX_CELLS:,} pairs of words; compare their passages instead"
+    lacking = " and ".join(name for name, text in sides if not has_vector(batch, vectors.name)[text])
+    if vectors.has_topics:
+        return f"the texts that {vectors.name} was fitted on have no word of {lacking}"
+    return f"the {vectors.name} vector of {lacking} is zero"

@@ -14,7 +14,7 @@ from wordmover_engine.errors import InputError, option
 from wordmover_engine.metrics import topics
 from wordmover_engine.metrics.batch import Batch, Context, Matrix
 from wordmover_engine.metrics.measures import has_vector
-from wordmover_engine.metrics.names import needs_corpus, uses_encoder
+from wordmover_engine.metrics.table import Metric
 from wordmover_engine.metrics.vectors import vectors_of
 from wordmover_engine.text.tokens import Tokens
 
@@ -33,7 +33,7 @@ def word_frequencies(tokens: Tokens) -> dict[str, Array]:
 
 
 def fit(
-    metrics: Sequence[str], chunks: Iterable[Sequence[str]], context: Context, cut: Iterable[Tokens] | None = None
+    metrics: Sequence[Metric], chunks: Iterable[Sequence[str]], context: Context, cut: Iterable[Tokens] | None = None
 ) -> dict[str, Array]:
     """IDF counts every text. The rest is fitted on a seeded sample, so that memory and time are bounded.
 
@@ -41,7 +41,7 @@ def fit(
     """
     statistics = reduce(_added, map(word_frequencies, cut or ()), word_frequencies(Batch([], context).tokens))
     draw = random.Random(0)
-    sampled = [metric for metric in metrics if needs_corpus(metric)]
+    sampled = [metric for metric in metrics if metric.needs_corpus]
     drawn: list[tuple[float, str]] = []
     for texts in chunks if sampled or cut is None else ():
         if cut is None:
@@ -54,7 +54,7 @@ def fit(
     if sampled:
         statistics["sample_keys"] = sample.tokens.keys
     for metric in sampled:
-        _fit_metric(metric, encoded if uses_encoder(metric) else sample, statistics)
+        _fit_metric(metric, encoded if metric.uses_encoder else sample, statistics)
     return statistics
 
 
@@ -69,26 +69,37 @@ def _leading(drawn: list[tuple[float, str]], characters: int) -> list[tuple[floa
     return drawn[: min(max(fitting, 20), SAMPLE_TEXTS)]
 
 
-def _fit_metric(metric: str, sample: Batch, statistics: dict[str, Array]) -> None:
-    vectors, measure = metric.split("_")
+def _fit_metric(metric: Metric, sample: Batch, statistics: dict[str, Array]) -> None:
+    assert metric.vectors
+    assert metric.measure
+    vectors = metric.vectors.name
     bags = sample.bags
     distinct = {bags.words[start:end].tobytes() for start, end in zip(bags.starts, bags.starts[1:], strict=False)}
     if len(distinct - {b""}) < FEWEST_TEXTS:
         raise InputError(
-            f"{metric} needs statistics from at least {FEWEST_TEXTS} texts with different words; "
+            f"{metric.name} needs statistics from at least {FEWEST_TEXTS} texts with different words; "
             f"name a corpus of typical texts with {option('reference')}"
         )
-    if vectors == "lsi" and "lsi" not in statistics:
-        statistics["lsi"] = topics.fit_lsi(vectors_of(sample, "tfidf"))
-    if vectors == "lda" and "lda" not in statistics:
-        statistics["lda"] = topics.fit_lda(vectors_of(sample, "tf"))
-    if measure in ("seuclidean", "mahalanobis"):
+    if metric.vectors.has_topics and vectors not in statistics:
+        fit_topics, basis = _TOPICS[vectors]
+        statistics[vectors] = fit_topics(vectors_of(sample, basis))
+    if metric.measure.needs_spread:
         matrix = vectors_of(sample, vectors)[np.flatnonzero(has_vector(sample, vectors))].astype(np.float64)
-        if measure == "seuclidean":
-            statistics[f"{vectors}_variances"] = _positive(_variances(matrix))
-        else:
-            variances, statistics[f"{vectors}_axes"] = _principal_axes(matrix)
-            statistics[f"{vectors}_axis_variances"] = _positive(variances)
+        statistics |= {f"{vectors}_{name}": values for name, values in _SPREADS[metric.measure.name](matrix).items()}
+
+
+def _spread_by_dimension(matrix: Matrix) -> dict[str, Array]:
+    return {"variances": _positive(_variances(matrix))}
+
+
+def _spread_by_axis(matrix: Matrix) -> dict[str, Array]:
+    variances, axes = _principal_axes(matrix)
+    return {"axes": axes, "axis_variances": _positive(variances)}
+
+
+# By the names of vectors, with the vectors that their topics are fitted on; and by the names of measures.
+_TOPICS = {"lsi": (topics.fit_lsi, "tfidf"), "lda": (topics.fit_lda, "tf")}
+_SPREADS = {"seuclidean": _spread_by_dimension, "mahalanobis": _spread_by_axis}
 
 
 def _variances(matrix: Matrix) -> Array:

@@ -61,7 +61,7 @@ def _lda(batch: Batch) -> Matrix:
 def _bert(batch: Batch) -> Matrix:
     if batch.encoded is not None:
         return batch.encoded
-    return contextual.sentence_vectors(batch.texts, batch.context.model.store)
+    return contextual.sentence_vectors(batch.texts, batch.context.encoder)
 
 
 def _characters(batch: Batch) -> Matrix:

@@ -11,8 +11,8 @@ from tqdm import tqdm
 
 from wordmover_engine import strings
 from wordmover_engine.arrays import Array, Floats
-from wordmover_engine.models.encoder import REPOSITORY, Encoder
 from wordmover_engine.models.frequencies import write_weights
+from wordmover_engine.models.minilm import REPOSITORY, MiniLM
 from wordmover_engine.models.pieces import PIECE_LENGTH, WORD_START
 from wordmover_engine.models.store import DEFAULT_MODEL, Manifest, ModelStore
 from wordmover_engine.text.normalise import HAN
@@ -27,12 +27,12 @@ def build_default(store: ModelStore) -> str:
     with store.drafting(DEFAULT_MODEL) as draft:
         if fingerprint := store.names().get(DEFAULT_MODEL):
             return fingerprint
-        size = _write_pieces(Encoder(store, threads=os.cpu_count() or 1), draft)
+        size = _write_pieces(MiniLM(store, threads=os.cpu_count() or 1), draft)
         write_weights(draft)
         return store.publish(draft, DEFAULT_MODEL, Manifest("pieces", size, DIMENSIONS, REPOSITORY))
 
 
-def _write_pieces(encoder: Encoder, folder: Path) -> int:
+def _write_pieces(encoder: MiniLM, folder: Path) -> int:
     vocabulary = json.loads((encoder.folder / "tokenizer.json").read_bytes())["model"]["vocab"]
     ids = [number for number, (piece, _) in enumerate(vocabulary) if _USEFUL_PIECE.fullmatch(piece)]
     pooled = []

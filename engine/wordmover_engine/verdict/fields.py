@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import chain
 
-from wordmover_engine.dedup.rule import Match
+from wordmover_engine.dedup.rule import MatchMode
 from wordmover_engine.verdict.document import Document, Part
 from wordmover_engine.verdict.verdict import DUPLICATE, UNREAD, Verdict
 
@@ -11,7 +11,7 @@ _FieldJudge = Callable[[Document, Document, bool], Verdict]
 _LABELS_NAMED = 3
 
 
-def fields_verdict(a: Sequence[Part], b: Sequence[Part], judge: _FieldJudge, match: Match, read: bool) -> Verdict:
+def fields_verdict(a: Sequence[Part], b: Sequence[Part], judge: _FieldJudge, match: MatchMode, read: bool) -> Verdict:
     if [part.label for part in a] != [part.label for part in b]:
         return Verdict("wording", "different", 0.0, "different fields", [], [])
     differing = [(x, y) for x, y in zip(a, b, strict=True) if x.identity != y.identity]
@@ -33,7 +33,7 @@ def fields_verdict(a: Sequence[Part], b: Sequence[Part], judge: _FieldJudge, mat
     return _together(verdicts, match)
 
 
-def _together(verdicts: Sequence[Verdict], match: Match) -> Verdict:
+def _together(verdicts: Sequence[Verdict], match: MatchMode) -> Verdict:
     if len(verdicts) <= 1:
         return verdicts[0] if verdicts else Verdict(DUPLICATE, "same", 1.0, "same words", [], [])
     words_a, words_b = (list(chain(*side)) for side in zip(*((v.words_a, v.words_b) for v in verdicts), strict=True))

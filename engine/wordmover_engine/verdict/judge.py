@@ -69,7 +69,7 @@ class Judge:
         """Without guards, each field must be within the threshold. Else a long one would outweigh the others."""
         metric, pair = self._rule.metric, Batch([first.content, second.content], self._context)
         [score] = score_pairs(pair, metric, np.array([0]), np.array([1]))
-        if (score if metric == "wmd" else round(1 - score, 12)) <= self._rule.limit(self._context.model.spread):
+        if metric.as_distance(score) <= self._rule.max_distance(self._context.model.spread):
             return self._of_texts(first, second, read)
         return Verdict("wording", "different", 0.0, "beyond the threshold", [], [])
 

@@ -1,6 +1,6 @@
 """The verdict on long texts, from what is left once their equal passages are matched."""
 
-from wordmover_engine.dedup.rule import Match
+from wordmover_engine.dedup.rule import MatchMode
 from wordmover_engine.text.splitting import size_of
 from wordmover_engine.verdict.document import Document, Passage
 from wordmover_engine.verdict.edits import around_the_difference, within_an_equal_body, without_asides
@@ -23,7 +23,7 @@ _MOST_EDITS = 24
 
 class LongPair:
     def __init__(
-        self, a: Document, b: Document, short: ShortJudge, recurrence: Recurrence, match: Match, read: bool
+        self, a: Document, b: Document, short: ShortJudge, recurrence: Recurrence, match: MatchMode, read: bool
     ) -> None:
         self._short, self._lexicon, self._story, self._read = short, short.scales.lexicon, match == "story", read
         overlay = Overlay(a, b)

@@ -1,7 +1,6 @@
 """The verdict on two short texts: by rules if they are certain, else by the reader if the scorer sees a chance."""
 
 from wordmover_engine.dedup.rule import Rule
-from wordmover_engine.metrics.names import uses_encoder
 from wordmover_engine.verdict import rules
 from wordmover_engine.verdict.code import code_verdict
 from wordmover_engine.verdict.difference import Difference
@@ -24,7 +23,7 @@ class ShortJudge:
     def __init__(self, scales: Scales, rule: Rule) -> None:
         self.scales, self.reads, self._match = scales, rule.reads, rule.match
         # Where an encoder has found the pairs, other wording is no reason not to read them.
-        self._paraphrases = uses_encoder(rule.metric)
+        self._paraphrases = rule.metric.uses_encoder
 
     def verdict(self, pair: Difference, read: bool) -> Verdict:
         """Without `read`, a pair that needs the reader is `unread`."""

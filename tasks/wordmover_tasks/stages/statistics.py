@@ -1,32 +1,47 @@
-"""The stage that fits a job's statistics, once, so that no score depends on its shard."""
+"""The stages that fit a job's statistics, once, so that no score depends on its shard."""
 
 from collections.abc import Iterator
 
 from wordmover_db import inputs
-from wordmover_db.schema import Pair
+from wordmover_db.schema import InputPair
+from wordmover_engine.metrics.batch import Batch
 from wordmover_engine.metrics.statistics import fit
 from wordmover_engine.text.tokens import Tokens
-from wordmover_tasks.reuse import STATISTICS
-from wordmover_tasks.stages.pairs import CUT
-from wordmover_tasks.work import Store, Work
+from wordmover_tasks.kinds.kind import Store
+from wordmover_tasks.running.work import Pairs, Work
+from wordmover_tasks.submitting.reuse import STATISTICS
 
+_CUT = "cut"
 _CHARACTERS_PER_READ = 2_000_000
 
 
+def cut_pairs(work: Work) -> Store:
+    """Statistics need every text's words before any score does. Cutting them here is parallel, and done once."""
+    return work.saving(_CUT, Batch(work.pairs().texts, work.context).tokens.to_arrays())
+
+
+def already_cut(work: Work, pairs: Pairs) -> Tokens | None:
+    """After a crash, either stage may have been split, or have left a row out."""
+    stored = map(Tokens.from_arrays, work.artifacts(_CUT, work.rows.start) if work.context.statistics else ())
+    fitting = (tokens for tokens in stored if len(tokens.starts) == len(pairs.texts) + 1)
+    return None if any(pairs.problems) else next(fitting, None)
+
+
 def fit_statistics(work: Work) -> Store:
-    is_cut = work.job.kind == "score" and not work.job.reference_count
-    cut = map(Tokens.from_arrays, work.artifacts(CUT)) if is_cut else None
+    with work.database.read() as connection:
+        is_cut = bool(inputs.artifact_parts(connection, work.job.id, _CUT))
+    cut = map(Tokens.from_arrays, work.artifacts(_CUT)) if is_cut else None
     return work.saving(STATISTICS, fit(work.options.used_metrics, _chunks(work), work.context, cut))
 
 
 def _chunks(work: Work) -> Iterator[list[str]]:
     job = work.job
-    table = work.table(reference=job.reference_count > 0)
-    names = ("text_a", "text_b") if table is Pair else ("text",)
+    table = work.input_table(reference=job.reference_count > 0)
+    names = ("text_a", "text_b") if table is InputPair else ("text",)
     start, size = 1, 50
     while start <= (job.reference_count or job.row_count):
         with work.database.read() as connection:
-            columns = inputs.read_columns(connection, table, job.id, start, start + size, names)
+            columns = inputs.read_columns(connection, table, job.id, range(start, start + size), names)
         texts = [text for row in zip(*columns, strict=True) for text in row]
         yield texts
         start, size = (

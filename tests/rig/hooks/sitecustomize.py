@@ -42,7 +42,7 @@ if gates := os.environ.get("TEST_GATES"):
 
     def _stop_at(moment, lease):
         """The first shard to find a gate for its stage takes it, and waits until it is removed."""
-        gate = Path(gates) / f"{lease.span.stage}-{moment}"
+        gate = Path(gates) / f"{lease.stage}-{moment}"
         if gate.exists():
             with suppress(FileNotFoundError):
                 taken = gate.rename(Path(gates) / f"taken-{os.getpid()}-{lease.shard_id}")
@@ -86,6 +86,6 @@ if flag := os.environ.get("TEST_BUG_WHILE"):
     shards.add = faulty_add
 
 if oldest := os.environ.get("TEST_OLDEST_REDIS"):
-    from wordmover_tasks import broker
+    from wordmover_tasks.queue import broker
 
     broker.OLDEST_REDIS = int(oldest)

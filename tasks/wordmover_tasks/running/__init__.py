@@ -1,0 +1,1 @@
+"""Fourth, each shard is claimed and run under a lease."""

@@ -1,0 +1,32 @@
+"""The stage that does the costly work on each text of a corpus once, and loading what it left."""
+
+from wordmover_db.schema import PREPARED, PREPARED_REFERENCE
+from wordmover_engine.metrics.batch import Batch
+from wordmover_engine.prepared import Prepared, join, prepare
+from wordmover_tasks.kinds.kind import Store
+from wordmover_tasks.running.work import Work
+
+
+def artifact_of(reference: bool) -> str:
+    return PREPARED_REFERENCE if reference else PREPARED
+
+
+def texts_of(work: Work) -> list[str]:
+    """All that is compared of the shard's rows. One with a problem is blank."""
+    columns = work.columns("text", "record", "problem")
+    return ["" if problem else record or text for text, record, problem in zip(*columns, strict=True)]
+
+
+def prepare_texts(work: Work) -> Store:
+    prepared = prepare(texts_of(work), work.context, work.options.used_metrics[0].encodes_texts)
+    return work.saving(artifact_of(work.span.reference), prepared.to_arrays())
+
+
+def prepared_batch(work: Work) -> Batch:
+    """The reference's rows, if they were prepared, and then the input's."""
+
+    def load() -> Batch:
+        parts = (arrays for reference in (True, False) for arrays in work.artifacts(artifact_of(reference)))
+        return join(list(map(Prepared.from_arrays, parts))).batch(work.context)
+
+    return work.remember("batch", load)

@@ -1,0 +1,1 @@
+"""Second, the job is planned and stored, whole or not at all."""
