@@ -20,10 +20,11 @@ from wordmover_tasks.settings import Settings
 
 
 class Measured(NamedTuple):
-    """`megabytes` is the peak of all processes involved, with shared pages counted once."""
+    """`megabytes` is the peak of all processes involved, with shared pages counted once, and `largest` of any one."""
 
     seconds: float
     megabytes: float
+    largest: float
 
     def __str__(self):
         return f"{self.seconds:.3g} s, {self.megabytes:,.0f} MB"
@@ -35,30 +36,38 @@ def default_context():
 
 
 def _memory(roots):
-    total = 0
+    """Each process's share of the memory, and all that it has resident."""
+    found = [(0, 0)]
     for root in roots:
         with suppress(psutil.Error):
             for process in (psutil.Process(root), *psutil.Process(root).children(recursive=True)):
                 with suppress(psutil.Error):
-                    total += process.memory_full_info().pss
-    return total / 2**20
+                    memory = process.memory_full_info()
+                    found.append((memory.pss / 2**20, memory.rss / 2**20))
+    return found
 
 
 def measure(call, roots=None):
     """Times `call`, and samples the memory of the process trees in `roots`, which `call` may extend."""
-    roots, done, peak = [os.getpid()] if roots is None else roots, threading.Event(), [0.0]
+    roots, done, peaks = [os.getpid()] if roots is None else roots, threading.Event(), [0.0, 0.0]
 
     def sample():
+        shares, residents = zip(*_memory(roots), strict=True)
+        peaks[:] = max(peaks[0], sum(shares)), max(peaks[1], *residents)
+
+    def keep_sampling():
         pause = 0.05
         while not done.wait(pause):
-            peak[0], pause = max(peak[0], _memory(roots)), min(1.3 * pause, 1.0)
+            sample()
+            pause = min(1.3 * pause, 1.0)
 
-    threading.Thread(target=sample, daemon=True).start()
+    threading.Thread(target=keep_sampling, daemon=True).start()
     started = time.perf_counter()
     call()
     seconds = time.perf_counter() - started
     done.set()
-    return Measured(seconds, max(peak[0], _memory(roots)))
+    sample()
+    return Measured(seconds, *peaks)
 
 
 def command(*arguments, site=None, repeat=1, alone=False):

@@ -1,4 +1,4 @@
-"""How the service grows with workers, rows and jobs."""
+"""How the service grows with workers and jobs."""
 
 import random
 import re
@@ -48,7 +48,7 @@ def workers(data):
     with installation(workers=[1]) as one, installation(workers=[1, 1]) as two:
         for _ in range(3):
             for number, site in enumerate((one, two)):
-                stages = _stage_seconds(site, site.client.dedup(titles, fast=True))
+                stages = {}
                 for name, pairs in (
                     ("200,000 title", pairwise(titles[:200_001])),
                     ("19,042 article", _article_pairs(data)),
@@ -147,42 +147,6 @@ def _recombined(titles, count):
         yield first[: len(first) // 2] + second[len(second) // 2 :]
 
 
-def rows(data):
-    """embedded dedup --fast from process start to output file, and a second export alone"""
-    titles = read_texts(data, "zh-titles")
-    random.Random(0).shuffle(titles)
-    for count in (20_000, 200_000, 2_000_000):
-        with installation() as site:
-            file = write_jsonl(site.folder / "in.jsonl", ({"text": text} for text in _recombined(titles, count)))
-            whole = command(*WORDMOVER, "dedup", file, "--fast", "-o", site.folder / "out.jsonl", site=site)
-            export = command(
-                *WORDMOVER, "results", site.client.jobs()[0].id, "-o", site.folder / "out.jsonl", site=site
-            )
-            row(f"{count:,} titles", whole, f"export: {export}")
-
-
-def floods(_data):
-    """input | 10,000 rows | 100,000 rows | kept | stored pairs"""
-    makers = {
-        "copies": lambda count: ["thanks, received"] * count,
-        "serial numbers": lambda count: [f"您的订单{10**9 + 7 * serial}已发货，请注意查收" for serial in range(count)],
-        "rewordings": samples.rewordings,
-    }
-    with installation() as site:
-        site.client.dedup(["warm up"]).wait()
-        for name, make in makers.items():
-            times = [
-                measure(lambda texts=texts: site.client.dedup(texts).wait()) for texts in map(make, (10_000, 100_000))
-            ]
-            [last] = site.client.jobs(limit=1)
-            row(
-                name,
-                *times,
-                last.summary["kept"],
-                site.query(f"SELECT count(*) FROM matches WHERE job_id = '{last.id}'")[0][0],
-            )
-
-
 def collection(data):
     """on a warm worker with two processes"""
     titles = read_corpus(data, "zh-titles")
@@ -277,7 +241,4 @@ def producer(data):
 
 
 if __name__ == "__main__":
-    run_parts(
-        [workers, overhead, memory, shared_table, rows, floods, collection, latency, recovery, producer],
-        parser(__doc__),
-    )
+    run_parts([workers, overhead, memory, shared_table, collection, latency, recovery, producer], parser(__doc__))

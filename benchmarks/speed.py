@@ -6,13 +6,15 @@ import sys
 import time
 from itertools import pairwise
 
-import jieba
+import rjieba
 
 from benchmarks.data import parser, read_pairs, read_texts
-from benchmarks.harness import command, default_context, installation, pair_rows, row, run_parts, write_jsonl
+from benchmarks.harness import best_of, command, default_context, installation, pair_rows, row, run_parts, write_jsonl
 from benchmarks.peer_models import keyed_vectors, save_static_model
 from tests.rig.site import WORDMOVER
 from wordmover_engine.models.minilm import REPOSITORY
+from wordmover_engine.reader import location
+from wordmover_engine.reader.reader import load_reader
 
 
 def peer(name, *arguments, repeat=1):
@@ -24,46 +26,65 @@ def report(work, ours, theirs):
 
 
 def dedup(data):
-    """against semhash and MinHash LSH"""
+    """corpus | pairs read | default | --fast | semhash | rensa | speed-ups: default over semhash, --fast over both"""
     with installation() as site:
         output, model = site.folder / "out.jsonl", save_static_model(default_context(), site.folder / "static")
         for name in ("zh-titles", "en-questions", "en-articles", "en-wire", "zh-articles", "r8"):
             corpus = data / "corpora" / f"{name}.jsonl.gz"
-            semhash = peer("semhash_dedup", corpus, output, model)
-            default = command(*WORDMOVER, "dedup", corpus, "-o", output, site=site)
-            report(f"{name}, {site.client.jobs(limit=1)[0].summary['read']:,} pairs read; semhash", default, semhash)
-            ours = command(*WORDMOVER, "dedup", corpus, "--fast", "-o", output, site=site, repeat=3)
-            report(f"{name} --fast; semhash", ours, semhash)
+            semhash, rensa = peer("semhash_dedup", corpus, output, model), peer("rensa_dedup", corpus, output)
+            cleaning = (*WORDMOVER, "dedup", corpus, "--only", "kept", "-o", output)
+            default, read = command(*cleaning, site=site), site.client.jobs(limit=1)[0].summary["read"]
+            fast = command(*cleaning, "--fast", site=site)
+            ratios = (semhash.seconds / default.seconds, semhash.seconds / fast.seconds, rensa.seconds / fast.seconds)
+            row(name, f"{read:,}", default, fast, semhash, rensa, "; ".join(f"{ratio:.2f}x" for ratio in ratios))
             if name == "zh-titles":
-                for processes in (1, os.cpu_count()):
-                    report(
-                        f"{name} --fast; jieba + datasketch, {processes} processes",
-                        ours,
-                        peer("minhash_dedup", corpus, output, processes),
-                    )
-                exhaustive = command(*WORDMOVER, "dedup", corpus, "--fast", "--exhaustive", "-o", output, site=site)
-                report(f"{name} --fast --exhaustive; semhash", exhaustive, semhash)
+                report("--fast; rjieba + datasketch", fast, peer("minhash_dedup", corpus, output, os.cpu_count()))
+
+
+def reader(data):
+    """milliseconds for a pair of headlines on one core: ours | transformers in float32, at its best batch | ratio"""
+    import torch
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    torch.set_num_threads(1)
+    pairs = sorted((pair[:2] for pair in read_pairs(data, "titles-zh-dev")[:192]), key=lambda pair: len("".join(pair)))
+    published = {"pretrained_model_name_or_path": location.REPOSITORY, "revision": location.REVISION}
+    tokenizer = AutoTokenizer.from_pretrained(**published)
+    model = AutoModelForSequenceClassification.from_pretrained(**published, dtype=torch.float32).eval()
+
+    @torch.inference_mode()
+    def in_batches(size):
+        for start in range(0, len(pairs), size):
+            model(
+                **tokenizer(
+                    *map(list, zip(*pairs[start : start + size], strict=True)), padding=True, return_tensors="pt"
+                )
+            )
+
+    ours = best_of(lambda: load_reader(default_context().model.store).logits(pairs), 2)
+    theirs = min(best_of(lambda size=size: in_batches(size), 1) for size in (16, 48))
+    row(f"{1e3 * ours / len(pairs):.1f}", f"{1e3 * theirs / len(pairs):.1f}", f"{theirs / ours:.1f}x")
 
 
 def _title_pairs(data, folder):
     """200,000 pairs of neighbouring titles, and gensim's vectors for their words."""
     titles = read_texts(data, "zh-titles")
-    words = {word for title in titles for word in jieba.cut(title)}
+    words = {word for title in titles for word in rjieba.cut(title)}
     keyed_vectors(default_context(), words).save(str(folder / "vectors.kv"), sep_limit=0)
     return write_jsonl(folder / "pairs.jsonl", pair_rows(pairwise(titles[:200_001]))), folder / "vectors.kv"
 
 
 def pairs(data):
-    """200,000 pairs through Redis, two worker processes and PostgreSQL, against scripts with no queue or database"""
+    """200,000 pairs through Redis, two warm processes and PostgreSQL, against scripts with no queue or database"""
     with installation(workers=[2]) as site:
         (file, vectors), output = _title_pairs(data, site.folder), site.folder / "out.jsonl"
         ours = command(*WORDMOVER, "score", file, "-o", output, site=site, repeat=3)
-        report("wmd; jieba + gensim", ours, peer("gensim_pairs", file, output, vectors))
+        report("wmd; rjieba + gensim", ours, peer("gensim_pairs", file, output, vectors))
         ours = command(*WORDMOVER, "score", file, "--metric", "tfidf_cosine", "-o", output, site=site, repeat=3)
-        report("tfidf_cosine; jieba + scikit-learn", ours, peer("sklearn_pairs", file, output))
+        report("tfidf_cosine; rjieba + scikit-learn", ours, peer("sklearn_pairs", file, output))
         texts = "苹果发布新款手机", "苹果推出智能手机"
         ours = command(*WORDMOVER, "compare", *texts, repeat=5)
-        report("compare, cold; jieba + gensim", ours, peer("gensim_pairs", "--one", *texts, vectors, repeat=5))
+        report("compare, cold; rjieba + gensim", ours, peer("gensim_pairs", "--one", *texts, vectors, repeat=5))
 
 
 def encoder(data):
@@ -97,4 +118,4 @@ def start_up(_data):
 
 
 if __name__ == "__main__":
-    run_parts([dedup, pairs, encoder, start_up], parser(__doc__))
+    run_parts([dedup, reader, pairs, encoder, start_up], parser(__doc__))

@@ -32,6 +32,8 @@ def _peers(pairs, folder):
     from model2vec import StaticModel
     from semhash import SemHash
 
+    from benchmarks.peers import rensa_dedup
+
     model = StaticModel.from_pretrained(save_static_model(default_context(), folder / "static"))
     kept = [SemHash.from_records(list(pair[:2]), model=model).self_deduplicate().selected for pair in pairs]
     yield "semhash", np.array(list(map(len, kept))) == 1
@@ -40,6 +42,7 @@ def _peers(pairs, folder):
     )
     signed = MinHash.bulk(words)
     yield "MinHash at 0.8", np.array([a.jaccard(b) >= 0.8 for a, b in zip(signed[::2], signed[1::2], strict=True)])
+    yield "rensa at 0.8", np.array([not all(rensa_dedup.kept(map(rensa_dedup.words, pair))) for pair in pairs])
 
 
 def _report(name, merged, labels):

@@ -13,7 +13,8 @@ from benchmarks.data import parser, read_texts, read_tsv
 from benchmarks.harness import default_context
 from training.pairs import Labelled, labelled_pairs
 from wordmover_engine.arrays import Array, to_bytes
-from wordmover_engine.dedup.corpus import Corpus, Settled
+from wordmover_engine.dedup.corpus import Corpus
+from wordmover_engine.dedup.in_memory import candidates_among
 from wordmover_engine.dedup.matching import near_pairs
 from wordmover_engine.dedup.rule import Rule
 from wordmover_engine.metrics.batch import Batch, Context
@@ -48,15 +49,15 @@ def answered_by_reader(data: Path, context: Context, is_close: Callable[[Differe
     reader, answered = load_reader(context.model.store), []
     for name, count in _ANSWERED.items():
         rows = prepare_for_dedup([text for text in read_texts(data, name) if text not in held_out], context)
-        corpus = Corpus(rows, Settled.all_kept(0), Rule(), context)
-        left, right, *_ = near_pairs(corpus, np.arange(len(corpus.first_rows)))
+        corpus = Corpus(rows.take(np.unique(rows.identities, return_index=True)[1]), Rule(), context)
+        left, right = np.array([(near.text, near.earlier) for near in near_pairs(corpus, candidates_among(corpus))]).T
         # Drawn text by text, or a few large families would be all.
         turns = np.random.default_rng(0).random(len(left)) * np.bincount(left)[left]
         pairs = (
             Difference(*(Wording(corpus.batch.texts[side[at]]) for side in (left, right))) for at in np.argsort(turns)
         )
         for pair in islice(filter(is_close, pairs), count):
-            label = int(np.argmax(reader.logits(pair.a.text, pair.b.text)))
+            label = int(np.argmax(reader.logits([(pair.a.text, pair.b.text)])[0]))
             answered.append(Labelled(name, pair.a.text, pair.b.text, label, "train"))
     return answered
 
@@ -106,7 +107,7 @@ def main() -> None:
     reader = load_reader(context.model.store)
     pairs, labels = left_open(both_ways(labelled_pairs(data, "tune")))
     ordered = np.flatnonzero(list(map(in_order, pairs)))
-    read = np.array([reader.logits(pairs[at].a.text, pairs[at].b.text) for at in ordered])
+    read = np.array(reader.logits([(pairs[at].a.text, pairs[at].b.text) for at in ordered]))
     estimated = scorer.logits(np.array([scorer.features(pairs[at], lexicon) for at in ordered]), fitted)
     scorer.WEIGHTS.write_bytes(to_bytes(fitted | fit_blend(read, estimated, labels[ordered])))
 

@@ -97,8 +97,9 @@ def compare(
 
 def _with_stored_statistics(settings: Settings, options: CompareOptions, context: "Context") -> "Context":
     from wordmover_db.inputs import load_artifact
+    from wordmover_db.schema import STATISTICS
     from wordmover_engine.arrays import from_bytes
-    from wordmover_tasks.submitting.reuse import STATISTICS, check_statistics
+    from wordmover_tasks.submitting.reuse import check_statistics
 
     with _opened(settings) as database, database.read() as connection:
         stored = load_artifact(connection, check_statistics(connection, options), STATISTICS, 0)

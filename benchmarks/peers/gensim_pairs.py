@@ -3,17 +3,16 @@
 import sys
 from multiprocessing import Pool
 
-import jieba
+import rjieba
 from gensim.models import KeyedVectors
 
 from benchmarks.peers.files import read, write
 
 vectors = KeyedVectors.load(sys.argv[-1], mmap="r")
-jieba.initialize()
 
 
 def distance(row):
-    return {"wmd": vectors.wmdistance(jieba.lcut(row["text_a"]), jieba.lcut(row["text_b"]))}
+    return {"wmd": vectors.wmdistance(rjieba.cut(row["text_a"]), rjieba.cut(row["text_b"]))}
 
 
 if __name__ == "__main__" and sys.argv[1] == "--one":

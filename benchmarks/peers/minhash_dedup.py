@@ -4,19 +4,18 @@ import sys
 from itertools import chain
 from multiprocessing import Pool
 
-import jieba
+import rjieba
 from datasketch import LeanMinHash, MinHash, MinHashLSH
 
 from benchmarks.peers.files import read, write
 
 
 def signatures(texts):
-    return list(map(LeanMinHash, MinHash.generator([word.encode() for word in jieba.cut(text)] for text in texts)))
+    return list(map(LeanMinHash, MinHash.generator([word.encode() for word in rjieba.cut(text)] for text in texts)))
 
 
 if __name__ == "__main__":
     rows, index, kept = read(sys.argv[1]), MinHashLSH(threshold=0.8), []
-    jieba.initialize()
     processes = int(sys.argv[3])
     with Pool(processes) as pool:
         chunks = ([row["text"] for row in rows[start : start + 2000]] for start in range(0, len(rows), 2000))

@@ -101,7 +101,7 @@ def extend(
         resent = sql.select(InputText.job_id, InputText.row_no, *placement).where(own, position <= base)
         connection.execute(sql.insert(Member).from_select(["job_id", "row_no", *_PLACEMENT], resent))
     for first, data in segments:
-        blobs.save(connection, CollectionSegment, data, collection=job.collection, first_position=first)
+        blobs.save(connection, CollectionSegment, [({"collection": job.collection, "first_position": first}, data)])
     # Locks the job before the collection, as every other transaction does.
     connection.execute(sql.select(Job.id).where(Job.id == job.id).with_for_update())
     if added:
@@ -124,7 +124,7 @@ def _count_new_duplicates(connection: Connection, job: JobRecord) -> None:
 def replace_segment(connection: Connection, name: str, first_position: int, data: bytes) -> None:
     key = {"collection": name, "first_position": first_position}
     connection.execute(sql.delete(CollectionSegment).filter_by(**key))
-    blobs.save(connection, CollectionSegment, data, **key)
+    blobs.save(connection, CollectionSegment, [(key, data)])
 
 
 def rows_after(connection: Connection, name: str, position: int, limit: int) -> Sequence[sql.RowMapping]:

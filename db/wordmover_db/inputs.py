@@ -1,14 +1,14 @@
 """A job's input rows, and the arrays that its stages hand on."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
 from wordmover_db import blobs
-from wordmover_db.database import Row
+from wordmover_db.database import Query, Row
 from wordmover_db.jobs import JobRecord
 from wordmover_db.schema import Artifact, InputPair, InputText, ReferenceText
 
@@ -27,6 +27,11 @@ def in_chunks(keys: Collection[int]) -> Iterator[list[int]]:
     return (ordered[start : start + _KEYS_PER_QUERY] for start in range(0, len(ordered), _KEYS_PER_QUERY))
 
 
+def among(connection: Connection, query: Query, key: Any, keys: Collection[int]) -> Iterator[Row]:
+    """The query's rows that have one of the keys."""
+    return (row for chunk in in_chunks(keys) for row in connection.execute(query.where(key.in_(chunk))).all())
+
+
 def _within(table: InputTable, job_id: str, rows: range) -> list[sql.ColumnElement[bool]]:
     return [table.job_id == job_id, table.row_no >= rows.start, table.row_no < rows.stop]
 
@@ -38,6 +43,14 @@ def read_columns(
     query = sql.select(*(getattr(table, name) for name in names)).order_by(table.row_no)
     found = connection.execute(query.where(*_within(table, job_id, rows)))
     return list(zip(*found.all(), strict=True)) or [() for _ in names]
+
+
+def read_rows(
+    connection: Connection, table: InputTable, job_id: str, rows: Collection[int], names: Sequence[str]
+) -> list[tuple[Any, ...]]:
+    """The same of any rows, in their order."""
+    query = sql.select(*(getattr(table, name) for name in names)).where(table.job_id == job_id).order_by(table.row_no)
+    return list(zip(*among(connection, query, table.row_no, rows), strict=True))
 
 
 def layout_of(job: JobRecord, reference: bool) -> dict[str, Any]:
@@ -80,15 +93,17 @@ def set_problem(connection: Connection, table: InputTable, job_id: str, row_no: 
 
 def problems(connection: Connection, job_id: str, row_numbers: Collection[int]) -> dict[int, str | None]:
     query = sql.select(InputText.row_no, InputText.problem).where(InputText.job_id == job_id)
-    return {
-        row: problem
-        for chunk in in_chunks(row_numbers)
-        for row, problem in connection.execute(query.where(InputText.row_no.in_(chunk)))
-    }
+    return {row: problem for row, problem in among(connection, query, InputText.row_no, row_numbers)}  # noqa: C416
 
 
-def save_artifact(connection: Connection, job_id: str, name: str, part: int, data: bytes) -> None:
-    blobs.save(connection, Artifact, data, job_id=job_id, name=name, part=part)
+def save_artifacts(connection: Connection, job_id: str, part: int, by_name: Mapping[str, bytes]) -> None:
+    blobs.save(
+        connection, Artifact, (({"job_id": job_id, "name": name, "part": part}, by_name[name]) for name in by_name)
+    )
+
+
+def delete_artifact(connection: Connection, job_id: str, name: str) -> None:
+    connection.execute(sql.delete(Artifact).filter_by(job_id=job_id, name=name))
 
 
 def artifact_parts(connection: Connection, job_id: str, name: str) -> list[int]:
@@ -96,14 +111,16 @@ def artifact_parts(connection: Connection, job_id: str, name: str) -> list[int]:
     return list(connection.scalars(query.order_by(Artifact.part)))
 
 
-def load_artifact(connection: Connection, job_id: str, name: str, part: int) -> bytes:
-    """Empty if there is none."""
-    return blobs.load(connection, Artifact, job_id=job_id, name=name, part=part)
+def load_artifact(connection: Connection, job_id: str, name: str, part: int | None = None) -> bytes:
+    """One part, or else all, joined. Empty if there is none."""
+    return blobs.load(connection, Artifact, job_id=job_id, name=name, **({} if part is None else {"part": part}))
 
 
-def text_size(connection: Connection, job_id: str) -> int:
-    """The characters in all of a corpus job's texts."""
-    return (
-        connection.scalar(sql.select(sql.func.sum(sql.func.length(whole(InputText)))).where(InputText.job_id == job_id))
-        or 0
-    )
+def text_sizes(connection: Connection, table: InputTable, job_id: str, rows: int) -> Iterator[tuple[Any, ...]]:
+    """For runs of rows: the characters of each one's whole text, and its bytes."""
+    text, in_sqlite = whole(table), connection.dialect.name == "sqlite"
+    size = sql.func.length(sql.cast(text, sql.LargeBinary)) if in_sqlite else sql.func.octet_length(text)
+    query = sql.select(sql.func.length(text), size).order_by(table.row_no)
+    for start in range(1, rows + 1, _KEYS_PER_QUERY):
+        found = connection.execute(query.where(*_within(table, job_id, range(start, start + _KEYS_PER_QUERY))))
+        yield tuple(zip(*found.all(), strict=True))

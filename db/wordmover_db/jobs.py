@@ -13,12 +13,12 @@ from wordmover_db.schema import (
     ACTIVE,
     JOB_INPUTS,
     JOB_OUTPUTS,
-    PREPARED,
+    REPLAN,
+    STATISTICS,
     Artifact,
     Base,
     Collection,
     Job,
-    NearPair,
     Shard,
 )
 from wordmover_engine.errors import InputError, NotFound
@@ -124,6 +124,8 @@ def end(connection: Connection, job_id: str, status: str, error: str | None = No
     ).first()
     if ended and ended.collection:
         connection.execute(sql.update(Collection).where(Collection.holder == job_id).values(holder=None))
+    if ended and status == "succeeded":
+        connection.execute(sql.delete(Artifact).where(Artifact.job_id == job_id, Artifact.name != STATISTICS))
     return ended is not None
 
 
@@ -133,7 +135,10 @@ def retry(connection: Connection, job_id: str) -> None:
     job = get(connection, job_id)
     if job.status not in ("failed", "cancelled"):
         raise InputError(f"job {job_id} is {job.status}; only a failed or cancelled job can be retried")
-    redone = [Shard.job_id == job_id, ~Shard.done | (Shard.step > 0) if job.collection else ~Shard.done]
+    if job.collection:
+        _delete_rows(connection, job_id, (Shard, *JOB_OUTPUTS))
+        plan_anew(connection, job_id)
+    redone = [Shard.job_id == job_id, ~Shard.done]
     connection.execute(
         sql.update(Shard)
         .where(*redone)
@@ -142,10 +147,14 @@ def retry(connection: Connection, job_id: str) -> None:
     stage = connection.scalar(sql.select(Shard.stage).where(*redone).order_by(Shard.step).limit(1))
     if stage is None:
         raise InputError(f"job {job_id} was refused when it arrived and has no rows; send it again with a new id")
-    if job.collection:
-        _delete_rows(connection, job_id, (NearPair,))
-        connection.execute(sql.delete(Artifact).where(Artifact.job_id == job_id, Artifact.name != PREPARED))
     update(connection, job_id, status="queued", stage=stage, error=None, started_at=None, finished_at=None)
+
+
+def plan_anew(connection: Connection, job_id: str) -> None:
+    """For a dedup job that has rows and no shards."""
+    only = {"stage": REPLAN, "step": -1, "reference": False, "start": 0, "stop": 1, "work": 0.01}
+    connection.execute(sql.insert(Shard).values(job_id=job_id, **only))
+    update(connection, job_id, stage=REPLAN)
 
 
 def delete(connection: Connection, job_id: str) -> None:
@@ -160,7 +169,9 @@ def _delete_rows(connection: Connection, job_id: str, models: tuple[type[Base], 
         connection.execute(sql.delete(model).filter_by(job_id=job_id))
 
 
-def copy_rows(connection: Connection, model: type[Base], source: str, target: str, **conditions: Any) -> None:
+def copy_rows(
+    connection: Connection, model: type[Base], source: str, target: str, *conditions: sql.ColumnElement[bool]
+) -> None:
     columns = list(model.__table__.columns)
-    rows = sql.select(sql.literal(target), *columns[1:]).filter_by(job_id=source, **conditions)
+    rows = sql.select(sql.literal(target), *columns[1:]).filter_by(job_id=source).where(*conditions)
     connection.execute(sql.insert(model).from_select([column.name for column in columns], rows))

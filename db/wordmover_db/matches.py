@@ -1,25 +1,61 @@
 """The near pairs of a dedup job, and the rows that their numbers stand for."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
-from wordmover_db.database import Query
-from wordmover_db.inputs import in_chunks, whole
+from wordmover_db.database import Query, Row
+from wordmover_db.inputs import among, whole
 from wordmover_db.jobs import JobRecord
-from wordmover_db.schema import CollectionRow, InputText, NearPair, ReferenceText
+from wordmover_db.schema import CollectionRow, InputText, Member, NearPair, ReferenceText
 from wordmover_engine import records
 
+_IS_DUPLICATE = NearPair.verdict == "duplicate"
+_ROWS_AT_ONCE = 200_000
 
-def load(connection: Connection, job_id: str) -> dict[str, Sequence[Any]]:
-    """By column. Reasons are read for duplicates alone: only they are passed on."""
-    reason = sql.case((NearPair.verdict == "duplicate", NearPair.reason), else_="").label("reason")
-    others = (column for column in NearPair.__table__.columns if column.name not in ("job_id", "reason"))
-    found = connection.execute(sql.select(reason, *others).where(NearPair.job_id == job_id))
-    names = list(found.keys())
-    return dict(zip(names, list(zip(*found.all(), strict=True)) or [()] * len(names), strict=True))
+
+def exist(connection: Connection, job_id: str) -> bool:
+    return connection.scalar(sql.select(NearPair.row_no).filter_by(job_id=job_id).limit(1)) is not None
+
+
+def links(connection: Connection, job_id: str, rows: int) -> Iterator[tuple[Sequence[int], ...]]:
+    """The two sides of the pairs that are duplicates, in parts."""
+    query = sql.select(NearPair.row_no, NearPair.other_row_no).where(NearPair.job_id == job_id, _IS_DUPLICATE)
+    for start in range(1, rows + 1, _ROWS_AT_ONCE):
+        if found := connection.execute(query.where(NearPair.row_no.between(start, start + _ROWS_AT_ONCE - 1))).all():
+            yield tuple(zip(*found, strict=True))
+
+
+def duplicates_of(connection: Connection, job_id: str, rows: Collection[int]) -> dict[str, Sequence[Any]]:
+    """By column."""
+    query = sql.select(NearPair.__table__).where(NearPair.job_id == job_id, _IS_DUPLICATE)
+    names, found = query.selected_columns.keys(), among(connection, query, NearPair.row_no, rows)
+    return dict(zip(names, list(zip(*found, strict=True)) or [()] * len(names), strict=True))
+
+
+def spared_counts(connection: Connection, job_id: str) -> dict[str, int]:
+    query = sql.select(NearPair.verdict, sql.func.count()).where(NearPair.job_id == job_id, ~_IS_DUPLICATE)
+    return dict(connection.execute(query.group_by(NearPair.verdict)).all())
+
+
+def with_verdicts(connection: Connection, job_id: str, verdicts: Collection[str]) -> Sequence[Row]:
+    query = sql.select(NearPair.row_no, NearPair.other_row_no, NearPair.covers).filter_by(job_id=job_id)
+    return connection.execute(
+        query.where(NearPair.verdict.in_(verdicts)).order_by(*NearPair.__table__.primary_key)
+    ).all()
+
+
+def placements(connection: Connection, job_id: str, rows: range) -> list[tuple[int, int, float | None]]:
+    """Of the rows that have a result so far: the number, the cluster and the distance."""
+    query = sql.select(Member.row_no, Member.cluster, Member.distance).filter_by(job_id=job_id).order_by(Member.row_no)
+    return list(map(tuple, connection.execute(query.where(Member.row_no.between(rows.start, rows.stop - 1)))))  # type: ignore[arg-type]
+
+
+def count_kept(connection: Connection, job_id: str, rows: Collection[int]) -> int:
+    query = sql.select(sql.func.count()).where(Member.job_id == job_id, Member.keep)
+    return sum(count for (count,) in among(connection, query, Member.row_no, rows))
 
 
 def rows_with(job: JobRecord, search: str) -> Query:
@@ -27,8 +63,8 @@ def rows_with(job: JobRecord, search: str) -> Query:
     return sql.select(InputText.row_no).where(InputText.job_id == job.id, found)
 
 
-def rows_by_number(connection: Connection, job: JobRecord, numbers: Collection[int], column: str) -> dict[int, str]:
-    """The `id`, `extra` or `text` of rows; the text of a record has all its fields.
+def rows_by_number(connection: Connection, job: JobRecord, numbers: Collection[int], column: str) -> dict[int, Any]:
+    """A column of rows, or their `length`. The `text` of a record has all its fields.
 
     A negative number is a reference row, or a position in the collection.
     """
@@ -39,8 +75,8 @@ def rows_by_number(connection: Connection, job: JobRecord, numbers: Collection[i
     )
     found = {}
     for sign, (table, key, owned) in ((1, (InputText, InputText.row_no, InputText.job_id == job.id)), (-1, outside)):
-        for chunk in in_chunks([sign * number for number in numbers if sign * number > 0]):
-            wanted = whole(table) if column == "text" else getattr(table, column)
-            rows = connection.execute(sql.select(key, wanted).where(owned, key.in_(chunk)))
-            found.update({sign * number: value for number, value in rows.all()})
+        if keys := [sign * number for number in numbers if sign * number > 0]:
+            derived = {"text": whole(table), "length": sql.func.length(whole(table))}
+            query = sql.select(key, derived[column] if column in derived else getattr(table, column)).where(owned)
+            found.update({sign * number: value for number, value in among(connection, query, key, keys)})
     return {number: records.shown(text) for number, text in found.items()} if column == "text" else found

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import sqlalchemy as sql
 
+from wordmover_db import sqlite
 from wordmover_db.database import Database, DatabaseUnavailable
 from wordmover_db.schema import Base
 from wordmover_engine.errors import WordmoverError
 
 # Listed here so that an up-to-date database opens without loading Alembic.
-REVISIONS = ("0001", "0002", "0003", "0004")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005")
 VERSION_TABLE = "wordmover_version"
 MIGRATIONS = Path(__file__).parent / "migrations"
 
@@ -44,6 +45,7 @@ def _lock_sqlite(database: Database, file: Path, stack: ExitStack) -> None:
     except OSError as error:
         raise DatabaseUnavailable(f"cannot create the database {file}: {error.strerror}") from None
     with database.read() as connection:
+        sqlite.make_shrinkable(connection)
         connection.exec_driver_sql("PRAGMA journal_mode = WAL")
 
 

@@ -23,8 +23,10 @@ from sqlalchemy import (
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 ACTIVE = ("queued", "running")
-# The artifacts that depend on nothing but the job's own rows.
-PREPARED, PREPARED_REFERENCE = "prepared", "prepared_reference"
+# The one artifact that outlasts its job's stages.
+STATISTICS = "statistics"
+# The stage of a dedup job that adds all its other shards, from its stored rows.
+REPLAN = "plan"
 
 # Byte order, because PostgreSQL compares keys several times slower in a language's collation.
 _NAME = String(64).with_variant(String(64, collation="C"), "postgresql")

@@ -122,6 +122,12 @@ def add(connection: Connection, job_id: str, spans: Sequence[Span], failures: in
     connection.execute(_INSERT, [{"job_id": job_id, "failures": failures, **_columns_of(span)} for span in spans])
 
 
+def count(connection: Connection, job_id: str, stage: str) -> int:
+    return connection.execute(
+        sql.select(sql.func.count()).where(Shard.job_id == job_id, Shard.stage == stage)
+    ).scalar_one()
+
+
 def _run_by(runner: str) -> ColumnElement[bool]:
     """A runner's own jobs, and whichever job holds a collection that one of them waits for."""
     own, held = sql.orm.aliased(Job), sql.orm.aliased(Collection)

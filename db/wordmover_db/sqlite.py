@@ -49,9 +49,18 @@ def engine_for(file: Path) -> sql.Engine:
     @sql.event.listens_for(engine, "connect")
     def configure(connection: Any, _record: Any) -> None:
         connection.execute("PRAGMA synchronous = FULL")
+        # Some builds would first overwrite the pages that are about to be cut off.
+        connection.execute("PRAGMA secure_delete = FAST")
         connection.execute("PRAGMA journal_size_limit = 67108864")
 
     return engine
+
+
+def make_shrinkable(connection: sql.Connection) -> None:
+    """So that it hands back the room of deleted rows. A file that was not made so is rewritten."""
+    if not connection.exec_driver_sql("PRAGMA auto_vacuum").scalar():
+        connection.exec_driver_sql("PRAGMA auto_vacuum = FULL")
+        connection.exec_driver_sql("VACUUM")
 
 
 def is_out_of_order(error: Any) -> bool:

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -12,12 +12,16 @@ from wordmover_db.jobs import JobRecord
 from wordmover_db.matches import rows_by_number
 
 
-def differences(connection: Connection, job: JobRecord, kept_for: Mapping[int, int]) -> dict[str, Any]:
-    """For the summary: how many dropped rows differ from their kept row in such a column, in all and by column."""
-    names, rows, by_column = job.layout.get("uncompared"), 0, Counter[str]()
-    if not names:
-        return {}
-    for chunk in in_chunks(kept_for):
+class Differences(NamedTuple):
+    """How many dropped rows differ from their kept row in such a column: in all, and for each in the layout's order."""
+
+    differing_rows: int
+    by_column: list[int]
+
+
+def differences(connection: Connection, job: JobRecord, kept_for: Mapping[int, int]) -> Differences:
+    names, rows, by_column = job.layout.get("uncompared", []), 0, Counter[str]()
+    for chunk in in_chunks(kept_for if names else ()):
         extras = rows_by_number(connection, job, {*chunk, *map(kept_for.__getitem__, chunk)}, "extra")
         for row in (row for row in chunk if extras[row] != extras[kept_for[row]]):
             dropped, kept = (json.loads(extras[number] or "{}") for number in (row, kept_for[row]))
@@ -26,4 +30,4 @@ def differences(connection: Connection, job: JobRecord, kept_for: Mapping[int, i
             differing = [name for name in shared if dropped.get(name) != kept.get(name)]
             by_column.update(differing)
             rows += bool(differing)
-    return {"differ_elsewhere": rows, "differing_columns": dict(by_column.most_common(10))}
+    return Differences(rows, [by_column[name] for name in names])

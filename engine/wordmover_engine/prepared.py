@@ -8,7 +8,7 @@ import numpy as np
 
 from wordmover_engine import strings
 from wordmover_engine.arrays import Array, Doubles, Floats, Keys, Longs, starts_of
-from wordmover_engine.dedup.passage_index import PassageKeys
+from wordmover_engine.dedup.passage_keys import PassageKeys
 from wordmover_engine.metrics import contextual
 from wordmover_engine.metrics.batch import Batch, Context
 from wordmover_engine.records import fields_of

@@ -9,9 +9,9 @@ TEXT_CHARACTERS = 1_000_000
 ID_CHARACTERS = 500
 OTHER_COLUMNS_BYTES = 4_000_000
 ROWS = 20_000_000
-# A dedup or search job is held in memory whole by each process that works on it.
-CORPUS_ROWS = 5_000_000
 CORPUS_CHARACTERS = 1_000_000_000
+# For a job that each of its processes holds whole: a search, or a dedup that searches a whole corpus or collection.
+CORPUS_ROWS = 5_000_000
 MATRIX_ROWS = 1_000
 PIECE_SEARCH_CHARACTERS = 1_000_000
 # Every passage of a text is searched for in the other, so the cost grows with the product of their sizes.

@@ -144,7 +144,7 @@ def test_a_recut_equals_a_fresh_run_and_matches_nothing_again(site, threshold):
     texts = samples.titles(400)
     recut = site.client.dedup(texts).wait().recut(threshold)
     assert list(recut.results()) == list(site.client.dedup(texts, threshold=threshold).results())
-    assert recut.status().shards == 1
+    assert not site.query(f"SELECT 1 FROM shards WHERE job_id = '{recut.id}' AND stage = 'match'")
     with pytest.raises(InputError, match="stricter"):
         recut.recut(0.5)
 

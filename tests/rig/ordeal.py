@@ -16,11 +16,9 @@ from wordmover_db.database import DatabaseUnavailable
 # A kind of work, and the stage to strike in.
 TARGETS = [
     ("score", "score"),
-    ("dedup", "prepare"),
-    ("dedup", "match"),
-    ("dedup", "cluster"),
+    *(("dedup", stage) for stage in ("prepare", "copies", "keys", "candidates", "match", "link", "cluster", "keep")),
     ("collection", "recall"),
-    ("collection", "cluster"),
+    ("collection", "finish"),
 ]
 MOMENTS = ("computing", "writing")
 _RESULT_TABLES = {"scores": "job_id, row_no, metric", "members": "job_id, row_no"}

@@ -136,6 +136,7 @@ def test_arrays_are_stored_in_pieces(tmp_path, embedded):
                 text = "id,text\n" + "".join(f"{row['id']},{row['text']}\n" for row in batch)
                 printed.append(each.run("dedup", "-", "--fast", "--collection", "pieces", stdin=text.encode()).stdout)
         assert printed[:2] == printed[2:]
+        site.client.score(samples.pairs(200), metrics=["tfidf_mahalanobis"]).wait()  # Its statistics stay.
         for table in ("artifacts", "collection_segments"):
             assert site.query(f"SELECT max(length(data)), max(piece) > 9 FROM {table}") == [(999, 1)]
 

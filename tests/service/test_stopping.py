@@ -61,7 +61,7 @@ def test_sigterm_to_the_command_stops_its_processes_and_leaves_the_job(tmp_path)
         family = psutil.Process(command.popen.pid).children(recursive=True)
         command.popen.send_signal(signal.SIGTERM)
         assert command.popen.wait() == 130
-        assert all(map(is_gone, family))
+        until(lambda: all(map(is_gone, family)), 2)  # Python's own helper leaves just after its parent.
         assert [(job.status, job.shards_running) for job in site.client.jobs()] == [("running", 0)]
 
 

@@ -6,8 +6,9 @@ from importlib import import_module
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from wordmover_engine.dedup.clusters import form_clusters
-from wordmover_engine.dedup.corpus import Corpus, Settled
+from wordmover_engine.dedup.components import components_of
+from wordmover_engine.dedup.corpus import Corpus
+from wordmover_engine.dedup.in_memory import candidates_among
 from wordmover_engine.dedup.matching import judged, near_pairs
 from wordmover_engine.dedup.rule import Rule
 from wordmover_engine.metrics.batch import Context
@@ -21,7 +22,8 @@ _STAGE_MODULES = (
     "wordmover_engine.passages",
     "wordmover_tasks.stages.statistics",
     "wordmover_tasks.stages.dedup.recall",
-    "wordmover_tasks.stages.dedup.cluster",
+    "wordmover_tasks.stages.dedup.keep",
+    "wordmover_tasks.stages.dedup.finish",
 )
 _SAMPLE = ("图书馆九点开门", "图书馆九点开门吧", "the library opens at nine")
 
@@ -34,9 +36,9 @@ def preload(store: ModelStore, fingerprints: list[str]) -> None:
     all_kinds()
     for fingerprint in fingerprints:
         context = Context(load_model(store, fingerprint))
-        corpus = Corpus(prepare_for_dedup(_SAMPLE, context), Settled.all_kept(0), Rule(fast=True), context)
-        near = near_pairs(corpus, np.arange(len(_SAMPLE)))
-        form_clusters(corpus, judged(corpus, near)[0], near.crowded)
+        corpus = Corpus(prepare_for_dedup(_SAMPLE, context), Rule(fast=True), context)
+        judged(corpus, near_pairs(corpus, candidates_among(corpus)))
+    components_of(1, *np.zeros((2, 1), np.int32))
     # The collector would otherwise write to the pages that children share, and rescan them for every shard.
     gc.freeze()
     gc.set_threshold(100_000)

@@ -1,18 +1,20 @@
 """Recalling the few stored rows of a collection that a new batch could match."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 
-from wordmover_engine.arrays import Array, Doubles, Longs
-from wordmover_engine.dedup.corpus import Settled, weighted_bags
-from wordmover_engine.dedup.crowding import LIKELIEST
+from wordmover_engine.arrays import Array, Doubles, Longs, owners_of
 from wordmover_engine.dedup.index import Index, Weighted
-from wordmover_engine.dedup.passage_index import PassageIndex
+from wordmover_engine.dedup.recurrence import HOLDERS_SAMPLED
 from wordmover_engine.dedup.rule import Rule
+from wordmover_engine.dedup.shares import weighted_bags
 from wordmover_engine.metrics.batch import Context
 from wordmover_engine.prepared import Prepared, join, stored_for_dedup
+
+# The stored rows that a crowded text recalls.
+_LIKELIEST = 32
 
 
 class Segment:
@@ -42,10 +44,6 @@ class Segment:
     def take(self, rows: Array) -> "Segment":
         return Segment(self.rows.take(rows), self.positions[rows], self.clusters[rows], self.distances[rows])
 
-    def settled(self) -> Settled:
-        order = np.argsort(self.positions)
-        return Settled(order[np.searchsorted(self.positions, self.clusters, sorter=order)], self.distances)
-
     @cached_property
     def _by_identity(self) -> tuple[Longs, Array]:
         return _sorted(self.rows.identities)
@@ -55,8 +53,9 @@ class Segment:
         return _sorted(self.clusters)
 
     @cached_property
-    def _passages(self) -> PassageIndex:
-        return PassageIndex(self.rows.passages)
+    def _by_passage(self) -> tuple[Longs, Array]:
+        order, keys = _sorted(self.rows.passages.keys)
+        return owners_of(self.rows.passages.starts)[order].astype(np.int64), keys
 
     def members_of(self, clusters: Longs) -> "Segment":
         return self.take(_rows_with(*self._by_cluster, clusters))
@@ -68,8 +67,9 @@ class Segment:
         index = self._index_for[max_distance]
         ranked, texts = index.foreign(queries), np.arange(len(batch.times))
         _, near, crowded = index.candidates(ranked, texts, np.full(len(texts), len(self.positions)))
-        likeliest = [index.likeliest(ranked, text, index.postings, 4 * LIKELIEST) for text in texts[crowded]]
-        holders = self._passages.latest_holders(batch.passages.keys)
+        likeliest = [index.likeliest(ranked, text, _LIKELIEST) for text in texts[crowded]]
+        # Enough of each passage's holders to tell whether it is boilerplate.
+        holders = _rows_with(*self._by_passage, batch.passages.keys, latest=HOLDERS_SAMPLED)
         rows = np.concatenate([_rows_with(*self._by_identity, batch.identities), near, holders, *likeliest])
         clusters: Longs = self.clusters[rows]
         return clusters
@@ -80,9 +80,10 @@ def _sorted(values: Array) -> tuple[Longs, Array]:
     return order, values[order]
 
 
-def _rows_with(order: Longs, values: Array, wanted: Array) -> Longs:
+def _rows_with(order: Longs, values: Array, wanted: Array, latest: int | None = None) -> Longs:
     wanted = np.unique(wanted)
     first, stop = np.searchsorted(values, wanted, "left"), np.searchsorted(values, wanted, "right")
+    first = np.maximum(first, stop - latest) if latest else first
     counts = stop - first
     return np.sort(order[np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)])
 
@@ -94,8 +95,12 @@ def add_segment(segments: list[Segment], new: Sequence[Segment]) -> None:
         segments[-2:] = [Segment.joined(segments[-2:])]
 
 
-def recall(segments: Sequence[Segment], batch: Prepared, rule: Rule, context: Context) -> Segment:
+def recall(segments: Sequence[Segment], parts: Iterable[Prepared], rule: Rule, context: Context) -> Segment:
     """Every cluster that has a copy of a row of the batch, or a row that shares a passage or enough words with one."""
-    queries = weighted_bags(batch.batch(context), batch.groups, rule)
-    clusters = np.concatenate([segment.clusters_near(batch, queries, rule, context) for segment in segments])
+    clusters = np.empty(0, np.int64)
+    for batch in parts:
+        queries = weighted_bags(batch.batch(context), batch.groups, rule)
+        clusters = np.union1d(
+            clusters, np.concatenate([s.clusters_near(batch, queries, rule, context) for s in segments])
+        )
     return Segment.joined([segment.members_of(clusters) for segment in segments])

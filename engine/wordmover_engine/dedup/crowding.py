@@ -1,17 +1,15 @@
-"""When a text is crowded: so many earlier texts are like it that listing its pairs would make a flood quadratic.
+"""When a text is crowded: so many earlier texts are like it that it is part of a flood."""
 
-A crowded text gets no pairs in the match stage. The cluster stage compares it with the likeliest kept texts instead.
-"""
+# Above what a real story or question gathers.
+CROWD = 200
+# Texts from one template share at least this much.
+CROWD_LIKENESS = 0.6
+# A crowded text is compared with this many, by rules alone. One hit is enough to lead it to its cluster.
+MOST_OF_A_CROWD = 3
 
-# The one figure to choose: above what a real story or question gathers, and low enough to keep a flood linear.
-MOST_NEAR = 400
-# The earlier steps see candidates, of which only some are near. They allow a multiple, so that they stop only
-# what the exact count would stop too; a smaller one for candidates that share most of their mass.
-MOST_CANDIDATES = 5 * MOST_NEAR
+# An index that is searched whole sees candidates, of which only some are near. It gives up on a text at a multiple of a
+# crowd, so that it stops only at a real flood; a smaller one for candidates that are as alike as a crowd.
+MOST_CANDIDATES = 10 * CROWD
 MOST_CLOSE_CANDIDATES = 3 * MOST_CANDIDATES // 4
-CLOSE_SHARE = 0.6
 # MOST_CANDIDATES holds where a candidate must share this much. A lower share brings many more without any flood.
 USUAL_SHARE = 0.5
-
-# A crowded text is compared with this many kept texts. They are those that share most with it.
-LIKELIEST = 8

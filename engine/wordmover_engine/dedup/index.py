@@ -11,7 +11,7 @@ import numpy as np
 from wordmover_engine import strings
 from wordmover_engine.arrays import Array, Bools, Doubles, Floats, Ints, Keys, Longs, owners_of, starts_of
 from wordmover_engine.compiled import kernel, step
-from wordmover_engine.dedup.crowding import CLOSE_SHARE, MOST_CANDIDATES, MOST_CLOSE_CANDIDATES, USUAL_SHARE
+from wordmover_engine.dedup.crowding import CROWD_LIKENESS, MOST_CANDIDATES, MOST_CLOSE_CANDIDATES, USUAL_SHARE
 
 # How far back a crowded text looks in each list. It bounds the cost where a flood's rows are all kept.
 _RECENT = 256
@@ -38,10 +38,9 @@ class Ranked(NamedTuple):
 
 
 class Postings(NamedTuple):
-    """List r is `starts[r]:ends[r]` of `texts` (ascending) and `mass`."""
+    """List r is `starts[r]:starts[r + 1]` of `texts` (ascending) and `mass`."""
 
     starts: Longs
-    ends: Longs
     texts: Ints
     mass: Floats
 
@@ -75,15 +74,8 @@ class Index:
         self._rank_of = np.empty(terms, np.int32)
         self._rank_of[np.argsort(np.bincount(bags.terms, minlength=terms), kind="stable")] = np.arange(terms)
         self.bags = self._ranked(bags, self._rank_of)
-        self.postings = self.empty_postings()
-        post(self.bags, self.postings, np.ones(size, np.bool_), 0, size)
+        self._postings = _postings_of(self.bags, terms)
         self._scratch = Scratch(np.zeros(size), np.zeros(1), np.zeros(terms, np.float32), np.empty(size, np.int32))
-
-    def empty_postings(self) -> Postings:
-        in_prefix = np.arange(len(self.bags.ranks)) < self.bags.prefix_ends[owners_of(self.bags.starts)]
-        starts = starts_of(np.bincount(self.bags.ranks[in_prefix], minlength=len(self._keys)))
-        size = starts[-1]
-        return Postings(starts, starts[:-1].copy(), np.empty(size, np.int32), np.empty(size, np.float32))
 
     def foreign(self, bags: Weighted) -> Ranked:
         """Bags over other terms, as queries for this index."""
@@ -94,11 +86,11 @@ class Index:
 
         A crowded query has no pairs: listing them would make a flood of similar texts quadratic.
         """
-        return _candidates(self.bags, self.postings, self._scratch, queries, texts, before)
+        return _candidates(self.bags, self._postings, self._scratch, queries, texts, before)
 
-    def likeliest(self, queries: Ranked, query: int, postings: Postings, count: int) -> Ints:
+    def likeliest(self, queries: Ranked, query: int, count: int) -> Ints:
         """For a crowded query: the few texts that share most, from the latest entries of each list."""
-        return _likeliest(self.bags, postings, self._scratch, queries, query, count)
+        return _likeliest(self.bags, self._postings, self._scratch, queries, query, count)
 
     @staticmethod
     def _ranked(bags: Weighted, rank_of: Ints) -> Ranked:
@@ -132,15 +124,11 @@ def _rank_bags(starts: Longs, ranks: Ints, mass: Floats, shares: Doubles) -> Ran
     return bags
 
 
-@step
-def post(bags: Ranked, postings: Postings, chosen: Bools, first: int, stop: int) -> None:
-    """Append the chosen texts of a range to their lists."""
-    for text in range(first, stop):
-        if chosen[text]:
-            for entry in range(bags.starts[text], bags.prefix_ends[text]):
-                end = postings.ends[bags.ranks[entry]]
-                postings.texts[end], postings.mass[end] = text, bags.mass[entry]
-                postings.ends[bags.ranks[entry]] = end + 1
+def _postings_of(bags: Ranked, terms: int) -> Postings:
+    owners = owners_of(bags.starts)
+    entries = np.flatnonzero(np.arange(len(owners)) < bags.prefix_ends[owners])
+    entries = entries[np.argsort(bags.ranks[entries], kind="stable")]
+    return Postings(starts_of(np.bincount(bags.ranks[entries], minlength=terms)), owners[entries], bags.mass[entries])
 
 
 @step
@@ -162,7 +150,7 @@ def _shared(bags: Ranked, first: int, stop: int, query_mass: Floats) -> float:
 def _list_below(postings: Postings, rank: int, before: int) -> tuple[int, int]:
     if rank < 0:
         return 0, 0
-    first, stop = postings.starts[rank], postings.ends[rank]
+    first, stop = postings.starts[rank], postings.starts[rank + 1]
     low, high = first, stop
     while low < high:
         middle = (low + high) // 2
@@ -180,7 +168,7 @@ def _is_crowded(bags: Ranked, texts: Ints, first: int, stop: int, query_mass: Fl
     for sample in range(_SAMPLES_PER_LIST):
         text = texts[first + (stop - first) * sample // _SAMPLES_PER_LIST]
         shared = _shared(bags, bags.starts[text], bags.starts[text + 1], query_mass)
-        close += shared >= max(share, CLOSE_SHARE)
+        close += shared >= max(share, CROWD_LIKENESS)
         reaching += shared >= share
         if sample - reaching >= _SAMPLES_PER_LIST // 2:
             return False
@@ -247,7 +235,7 @@ def _likeliest(bags: Ranked, postings: Postings, scratch: Scratch, queries: Rank
     for entry in range(queries.starts[query], queries.prefix_ends[query]):
         rank = queries.ranks[entry]
         if rank >= 0:
-            first, stop = max(postings.starts[rank], postings.ends[rank] - _RECENT), postings.ends[rank]
+            first, stop = max(postings.starts[rank], postings.starts[rank + 1] - _RECENT), postings.starts[rank + 1]
             found = _accumulate(postings, first, stop, queries.mass[entry], _ROUNDING, scratch, found)
     _spread(queries, query, scratch.query_mass, 1.0)
     best, best_shared = np.full(count, -1, np.int32), np.full(count, queries.shares[query])

@@ -14,18 +14,21 @@ class Members:
     def __init__(self, corpus: Corpus) -> None:
         self._corpus, self._applies = corpus, corpus.rule.guards and not corpus.rule.against
         self._texts: dict[int, list[int]] = defaultdict(list)
-        self._words: dict[int, set[str]] = defaultdict(set)
+        self._words: dict[int, set[str]] = {}
 
     def _must_check(self, text: int, kept: int) -> bool:
         if not self._applies:
             return False
-        small = len(self._texts.get(kept, ())) < _SMALL_CLUSTER
-        return small or not self._corpus.judge.words(text) <= self._words[kept]
+        return kept not in self._words or not self._corpus.judge.words(text) <= self._words[kept]
 
     def add(self, text: int, kept: int) -> None:
-        if self._must_check(text, kept):
-            self._texts[kept].append(text)
-            self._words[kept] |= self._corpus.judge.words(text)
+        if not self._must_check(text, kept):
+            return
+        members = self._texts[kept]
+        members.append(text)
+        if len(members) >= _SMALL_CLUSTER:
+            new = [text] if kept in self._words else members
+            self._words.setdefault(kept, set()).update(*map(self._corpus.judge.words, new))
 
     def conflict_with(self, text: int, kept: int) -> bool:
         return self._must_check(text, kept) and any(

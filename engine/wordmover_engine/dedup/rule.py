@@ -36,6 +36,11 @@ class Rule:
         return self.metric.dedup.candidates
 
     @property
+    def searches_whole(self) -> bool:
+        """Whether each process must hold all texts."""
+        return self.exhaustive or self.candidates is not Candidates.SHARED_MASS
+
+    @property
     def looks_further(self) -> bool:
         """Texts that share passages or spelling are judged at any distance, unless the user has set a threshold."""
         return self.guards and self.threshold is None

@@ -40,8 +40,11 @@ class Homes:
         """Without a window, one home serves all copies."""
         return not self._window and bool(self._homes.get((text, 0)))
 
-    def of(self, text: int, row: int) -> Iterator[Placement]:
+    def of(self, text: int, row: int, latest_first: bool = False) -> Iterator[Placement]:
         """The text's homes that are close enough in time to the row."""
         stretch = self._stretch(row)
         for near in (stretch, stretch - 1, stretch + 1) if self._window else (0,):
-            yield from (home for home in self._homes.get((text, near), ()) if self.within_window(home.kept, row))
+            homes = self._homes.get((text, near), ())
+            yield from (
+                home for home in (reversed(homes) if latest_first else homes) if self.within_window(home.kept, row)
+            )

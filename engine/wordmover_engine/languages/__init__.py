@@ -1,5 +1,6 @@
 """What the rules know of a language. Each has a TOML file here, whose keys en.toml explains."""
 
+import json
 import re
 import tomllib
 from functools import cache, lru_cache
@@ -11,6 +12,7 @@ from wordmover_engine.text.normalise import HAN, word_set
 _NOTHING = "(?!)"
 _HAN, _KANA_OR_HANGUL = re.compile(f"[{HAN}]"), re.compile("[\u3041-\u30fa\uac00-\ud7af]")
 _WORD = re.compile(r"[^\W\d_]{2,}")
+_WORD_OR_LETTER = re.compile(r"[^\W\d_]+")
 _ENGLISH_SHARE = 0.5
 
 
@@ -31,6 +33,12 @@ class Language:
         )
         self._name_classes = tuple(data.get("names", ()))
         self._lemmas: str | None = data.get("lemmas")
+
+    @property
+    def loose_words(self) -> set[str]:
+        """Those that the rules may skip, or take for another spelling of a word or a number."""
+        listed = json.dumps([self.numbers, [(old.pattern, new) for old, new in self._expansions]], ensure_ascii=False)
+        return {*self._fillers, *self._equivalents, *_WORD_OR_LETTER.findall(listed.replace("\\n", " "))}
 
     def expanded(self, folded: str) -> str:
         return _replaced(folded, self._expansions)

@@ -1,4 +1,4 @@
-"""The reader as an ONNX graph, with its dense layers in int8. It reads one pair, given as embedded pieces."""
+"""The reader as an ONNX graph, with its dense layers in int8. It reads embedded pairs of one length."""
 
 from typing import Any
 
@@ -14,9 +14,12 @@ from wordmover_engine.reader.published import EPSILON, HEADS, LAYERS, PROBE, WID
 _LARGEST = 127
 _FUSED = "com.microsoft"
 _INPUTS: dict[str, tuple[int, list[Any]]] = {
-    "embedded": (TensorProto.FLOAT, ["length", WIDTH]),
+    "embedded": (TensorProto.FLOAT, ["pieces", WIDTH]),
+    "shape": (TensorProto.INT64, [5]),
+    "firsts": (TensorProto.INT64, ["pairs"]),
+    "padding": (TensorProto.FLOAT, ["pairs", 1, 1, "length"]),
     "rows": (TensorProto.INT64, ["distances"]),
-    "offsets": (TensorProto.INT64, [HEADS, "length", "length"]),
+    "offsets": (TensorProto.INT64, ["pairs", HEADS, "length", "length"]),
 }
 
 
@@ -86,7 +89,7 @@ class _Graph:
     def layer(self, layer: int, states: str) -> str:
         name, mixed = f"layer.{layer}", self._attention(layer, states)
         if layer == LAYERS - 1:  # Only the first piece is classified.
-            mixed, states = (self.op("Gather", part, self.constant([0])) for part in (mixed, states))
+            mixed, states = (self.op("Gather", part, "firsts") for part in (mixed, states))
         attended = self.dense(mixed, f"{name}.attention.output.dense")
         states = self.norm(f"{name}.attention.output", self.op("Add", states, attended))
         inner = self.op("Gelu", self.dense(states, f"{name}.intermediate.dense"), domain=_FUSED)
@@ -94,18 +97,18 @@ class _Graph:
 
     def _attention(self, layer: int, states: str) -> str:
         parts = (f"layer.{layer}.attention.self.{part}_proj" for part in ("query", "key", "value"))
-        projected = self.op("Reshape", self.dense(states, *parts), self.constant([0, 3, HEADS, -1]))
-        by_head = self.op("Transpose", projected, perm=[1, 2, 0, 3])
+        projected = self.op("Reshape", self.dense(states, *parts), "shape")
+        by_head = self.op("Transpose", projected, perm=[2, 0, 3, 1, 4])
         query, key, value = (self.op("Gather", by_head, self.constant(part)) for part in range(3))
         keys, queries = (
             self.op("Gather", self.floats(table.transpose(1, 0, 2)), "rows", axis=1)
             for table in published.position_tables(self._weights, layer)
         )
-        to_position = self.op("GatherElements", self._dot(query, keys), "offsets", axis=2)
-        from_position = self.op("GatherElements", self._dot(queries, key), "offsets", axis=1)
-        attention = self.op("Softmax", self.op("Sum", self._dot(query, key), to_position, from_position))
-        mixed = self.op("Transpose", self.op("MatMul", attention, value), perm=[1, 0, 2])
-        return self.op("Reshape", mixed, self.constant([0, WIDTH]))
+        to_position = self.op("GatherElements", self._dot(query, keys), "offsets", axis=3)
+        from_position = self.op("GatherElements", self._dot(queries, key), "offsets", axis=2)
+        attention = self.op("Softmax", self.op("Sum", self._dot(query, key), to_position, from_position, "padding"))
+        mixed = self.op("Transpose", self.op("MatMul", attention, value), perm=[0, 2, 1, 3])
+        return self.op("Reshape", mixed, self.constant([-1, WIDTH]))
 
     def _dot(self, left: str, right: str) -> str:
         return self.op("FusedMatMul", left, right, transB=1, alpha=published.ATTENTION_SCALE, domain=_FUSED)

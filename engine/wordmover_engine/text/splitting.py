@@ -20,7 +20,7 @@ _BREAKS = {
 _QUOTE_MARKS = re.compile(r"[ \t|:]*>[ \t>|:]*(?=\D|$)|> ")
 # Text is wrapped at more than this, so a shorter line was ended on purpose.
 _SHORT_LINE = 45
-_SEPARATORS = re.compile(r"""[\s,.:;!?"'()\[\]“”‘「」『』《》【】、。…—–·●•_|~-](?:(?!\d)|(?<![\d][,.:])(?<!-))""")
+_SEPARATORS = re.compile(r"""[,.:;!?"'()\[\]“”‘「」『』《》【】、。…—–·●•_|~-](?:(?!\d)|(?<![\d][,.:])(?<!-))""")
 _SHORT_NAME = re.compile(r"\b[A-Z][a-z]{1,3}\.$")
 _HAN_RUN = re.compile(f"[{HAN}]+")
 
@@ -68,7 +68,7 @@ def _sentences(block: str) -> list[str]:
 
 def key_of(passage: str) -> str:
     """Equal for passages that differ in case, spacing and punctuation alone."""
-    return _SEPARATORS.sub("", fold(passage))
+    return "".join(_SEPARATORS.sub("", fold(passage)).split())
 
 
 def size_of(text: str) -> float:

@@ -1,5 +1,6 @@
 """Judging the near pairs of one batch of texts."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
@@ -50,12 +51,19 @@ class Judge:
     def needs_weighing(self, a: int, b: int) -> bool:
         """False where the rules are likely to accept a pair at once."""
         first, second = self.document(a), self.document(b)
-        return self._rule.guards and first.short and second.short and first.wording.gist != second.wording.gist
+        return self._rule.guards and not (first.short and second.short and first.wording.gist == second.wording.gist)
 
     def plainly_differ(self, a: int, b: int) -> bool:
         """Without reading."""
         verdict = self.verdict(a, b)
         return verdict.relation == "different" and verdict.confidence < _PLAINLY_DIFFERENT
+
+    def read_ahead(self, pairs: Iterable[tuple[int, int]]) -> None:
+        """For pairs that are about to be read. Of longer texts and records, only the verdict knows which parts."""
+        documents = ((self.document(a), self.document(b)) for a, b in pairs)
+        self.scales.read_ahead(
+            Difference(a.wording, b.wording) for a, b in documents if a.short and b.short and not (a.fields or b.fields)
+        )
 
     def verdict(self, a: int, b: int, read: bool = False) -> Verdict:
         """Unless it may `read`, a pair that needs the reader is `unread`."""

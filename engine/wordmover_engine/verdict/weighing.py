@@ -1,7 +1,7 @@
 """How likely each relation is for two short texts: by the scorer alone, or with the reader."""
 
 import math
-from functools import lru_cache
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from wordmover_engine.arrays import Array
@@ -34,7 +34,7 @@ class Scales:
     def __init__(self, lexicon: Lexicon, store: ModelStore) -> None:
         self.lexicon, self.pairs_read = lexicon, 0
         self._store, self._fitted = store, scorer.weights()
-        self._reader_logits = lru_cache(maxsize=10_000)(self._ask_reader)
+        self._answers: dict[tuple[str, str], Array | None] = {}
 
     def estimate(self, pair: Difference) -> Odds:
         return Odds.from_logits(self._scorer_logits(pair), not in_order(pair))
@@ -42,7 +42,8 @@ class Scales:
     def read(self, pair: Difference) -> Odds | None:
         """None if the texts are too long to read."""
         self.pairs_read += 1
-        logits = self._reader_logits(*sorted((pair.a.text, pair.b.text)))
+        self.read_ahead([pair])
+        logits = self._answers[_texts_of(pair)]
         if logits is None:
             return None
         (reader_share, scorer_share), bias = self._fitted["shares"], self._fitted["blend_bias"]
@@ -53,8 +54,14 @@ class Scales:
         ordered = pair if in_order(pair) else pair.mirrored()
         return scorer.logits(scorer.features(ordered, self.lexicon), self._fitted)
 
-    def _ask_reader(self, text_a: str, text_b: str) -> Array | None:
-        return load_reader(self._store).logits(text_a, text_b)
+    def read_ahead(self, pairs: Iterable[Difference]) -> None:
+        """The reader is quicker with many pairs at once."""
+        if new := [texts for texts in dict.fromkeys(map(_texts_of, pairs)) if texts not in self._answers]:
+            self._answers.update(zip(new, load_reader(self._store).logits(new), strict=True))
+
+
+def _texts_of(pair: Difference) -> tuple[str, str]:
+    return (pair.a.text, pair.b.text) if in_order(pair) else (pair.b.text, pair.a.text)
 
 
 def in_order(pair: Difference) -> bool:

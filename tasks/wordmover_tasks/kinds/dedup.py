@@ -12,7 +12,7 @@ from wordmover_db.database import Database, Query, Row
 from wordmover_db.inputs import layout_of
 from wordmover_db.jobs import JobRecord
 from wordmover_db.results import Filters, Found, Paging, ResultRow
-from wordmover_db.schema import Cluster, InputText, Member, NearPair
+from wordmover_db.schema import REPLAN, Cluster, InputText, Member, NearPair
 from wordmover_engine.dedup.rule import Keep, Rule
 from wordmover_engine.errors import InputError, option
 from wordmover_engine.metrics.table import METRICS, DedupMetric, Method, Metric
@@ -32,13 +32,18 @@ from wordmover_tasks.reading.columns import Expected
 from wordmover_tasks.reading.rows import RowReader
 from wordmover_tasks.submitting.plan import PER_BYTE, PER_ROW, Extent, parts
 
-# Seconds of one core. A text's probe reads lists that grow with the corpus, so matching also costs by the pair:
-# least by the index, more with each word's neighbours, and most as a product of encoded texts.
-_PER_PAIR, _PER_PAIR_EXHAUSTIVE, _PER_PAIR_ENCODED = 2e-10, 1.5e-9, 1e-8
-# Judging takes a little longer than cutting into words, and with neighbours ten times that.
-_MATCH_PER_BYTE, _EXHAUSTIVE_FACTOR = 1.5 * PER_BYTE, 10
+# Seconds of one core. A row's keys cost most where it has most: with the reader, or without guards.
+_COPIES_PER_ROW, _KEEP_PER_ROW, _KEYS_PER_ROW, _FAST_KEYS_PER_ROW = 1e-6, 3e-6, 8e-6, 3e-6
+_KEYS_PER_BYTE = PER_BYTE / 20
+# Judging takes about half as long as cutting into words, and a tenth of the rows have a copy or a duplicate.
+_MATCH_PER_BYTE, _CLUSTERED = PER_BYTE / 2, 0.1
+# A search of the whole corpus also costs by the pair: least by an index, more with each word's neighbours, and most as
+# a product of encoded texts. Listing those neighbours takes ten times as long as cutting.
+_PER_PAIR, _PER_PAIR_EXHAUSTIVE, _PER_PAIR_ENCODED, _EXHAUSTIVE_FACTOR = 2e-10, 1.5e-9, 1e-8, 10
 # A read takes 15 ms. In a small corpus every fifth row may need one, and beyond the first 20 s a fiftieth of that.
 _READING_PER_ROW, _DENSE_READING_SECONDS, _THINNING = 15e-3 / 5, 20, 50
+# Every shard of a stage deals to every shard of the next, so their product must stay bearable.
+_MOST_RECEIVERS = 1000
 
 
 class DedupOptions(VerdictOptions, JobOptions):
@@ -131,20 +136,30 @@ class DedupRow(ResultRow):
     duplicates: int | None
 
 
-PREPARE = Stage("prepare", in_stages("dedup.loading:prepare_records"), by_rows=True, uses_statistics=False)
+PLAN = Stage(REPLAN, in_stages("dedup.plan:plan"))
+PREPARE = Stage("prepare", in_stages("dedup.texts:prepare"), by_rows=True, uses_statistics=False)
 RECALL = Stage("recall", in_stages("dedup.recall:recall_stored"))
+COPIES = Stage("copies", in_stages("dedup.copies:find_copies"))
+KEYS = Stage("keys", in_stages("dedup.candidates:deal_keys"))
+CANDIDATES = Stage("candidates", in_stages("dedup.candidates:join_keys"))
 NEIGHBOURS = Stage("neighbours", in_stages("dedup.match:list_neighbours"))
 MATCH = Stage("match", in_stages("dedup.match:match"))
+LINK = Stage("link", in_stages("dedup.link:link"))
 CLUSTER = Stage("cluster", in_stages("dedup.cluster:cluster"))
+KEEP = Stage("keep", in_stages("dedup.keep:keep_the_rest"))
+FINISH = Stage("finish", in_stages("dedup.finish:finish"))
 
 
 class DedupKind(JobKind[DedupOptions]):
     name, options, row = "dedup", DedupOptions, DedupRow
     input_name, several_files = "corpus", True
     second_input = SecondInput("against", "Report the rows that duplicate a row of this corpus, instead.")
-    stages = (PREPARE, RECALL, NEIGHBOURS, MATCH, CLUSTER)
+    stages = (PLAN, PREPARE, RECALL, COPIES, KEYS, CANDIDATES, NEIGHBOURS, MATCH, LINK, CLUSTER, KEEP, FINISH)
     # Its rows always have the input's columns, so asking for them changes nothing.
     filters = ("min", "max", "cluster", "only", "with_input")
+
+    def holds_its_input(self, options: DedupOptions) -> bool:
+        return options.rule().searches_whole or bool(options.collection)
 
     def before_reading(self, database: Database, options: DedupOptions, rows: RowReader, reference: RowReader) -> None:
         rows.choice.agree_with(reference.choice)
@@ -161,20 +176,34 @@ class DedupKind(JobKind[DedupOptions]):
     def plan(self, options: DedupOptions, rows: Extent, reference: Extent) -> Plan:
         if reference.rows and options.collection:
             raise InputError("choose either a collection or a file to check against")
-        rule, pairs = options.rule(), rows.rows * (reference.rows or rows.rows / 2)
-        per_pair = (
-            _PER_PAIR_ENCODED if rule.metric.uses_encoder else _PER_PAIR_EXHAUSTIVE if rule.exhaustive else _PER_PAIR
-        )
-        matching = rows.size * _MATCH_PER_BYTE * (_EXHAUSTIVE_FACTOR if rule.exhaustive else 1) + pairs * per_pair
-        dense = rows.rows * _READING_PER_ROW
+        rule, count, size = options.rule(), rows.rows + reference.rows, rows.size + reference.size
+        keys = count * (_FAST_KEYS_PER_ROW if rule.fast and rule.guards else _KEYS_PER_ROW) + size * _KEYS_PER_BYTE
+        matching, dense = rows.size * _MATCH_PER_BYTE, rows.rows * _READING_PER_ROW
         reading = min(dense, _DENSE_READING_SECONDS + dense / _THINNING) * rule.reads
+        neighbours = size * PER_BYTE * _EXHAUSTIVE_FACTOR * rule.exhaustive
+        if rule.searches_whole:
+            per_pair = (
+                _PER_PAIR_ENCODED
+                if rule.metric.uses_encoder
+                else _PER_PAIR_EXHAUSTIVE
+                if rule.exhaustive
+                else _PER_PAIR
+            )
+            matching += neighbours + rows.rows * (reference.rows or rows.rows / 2) * per_pair
+        most = min(rows.rows, _MOST_RECEIVERS)
         return {
             PREPARE: reference.runs + rows.runs,
             # It loads the collection's index, and cannot be cut.
             RECALL: parts(0.1, 1) if options.collection else [],
-            NEIGHBOURS: parts((rows.size + reference.size) * PER_BYTE * _EXHAUSTIVE_FACTOR) if rule.exhaustive else [],
-            MATCH: parts(matching, rows.rows, reading),
-            CLUSTER: parts(rows.rows * PER_ROW, 1),
+            COPIES: parts(count * _COPIES_PER_ROW, _MOST_RECEIVERS),
+            KEYS: parts(keys, len(reference.runs + rows.runs)),
+            CANDIDATES: parts(keys, _MOST_RECEIVERS),
+            NEIGHBOURS: parts(neighbours) if rule.exhaustive else [],
+            MATCH: parts(matching, most, reading),
+            LINK: parts(count * _COPIES_PER_ROW * _CLUSTERED, 1),
+            CLUSTER: parts((rows.rows * PER_ROW + rows.size * PER_BYTE) * _CLUSTERED, most, reading * _CLUSTERED),
+            KEEP: parts(rows.rows * _KEEP_PER_ROW, rows.rows),
+            FINISH: parts(rows.rows * _COPIES_PER_ROW * _CLUSTERED, 1),
         }
 
     def collection_of(self, options: DedupOptions) -> str | None:

@@ -91,11 +91,15 @@ class JobKind(ABC, Generic[Options]):
     def before_reading(self, database: Database, options: Options, rows: RowReader, reference: RowReader) -> None:
         """May change which columns are read."""
 
+    def holds_its_input(self, options: Options) -> bool:
+        """Whether each process that works on the job holds all its rows."""
+        return not options.expected.pairs
+
     def check_rows(self, options: Options, rows: Rows, so_far: Extent) -> None:
-        """Refuses an input as soon as it is past a limit. A corpus is held whole by each process, and pairs are not."""
+        """Refuses an input as soon as it is past a limit."""
         is_corpus, metric = not options.expected.pairs, options.used_metrics[0]
-        if so_far.rows > (most := limits.CORPUS_ROWS if is_corpus else limits.ROWS):
-            raise InputError(f"a {self.name} job takes at most {most:,} rows; split the input")
+        if so_far.rows > (most := limits.CORPUS_ROWS if self.holds_its_input(options) else limits.ROWS):
+            raise InputError(f"this {self.name} job takes at most {most:,} rows; split the input")
         most = limits.PIECE_SEARCH_CHARACTERS if metric.encodes_pieces else limits.CORPUS_CHARACTERS
         if is_corpus and so_far.characters > most:
             raise InputError(f"a {self.name} job by {metric.name} takes at most {most:,} characters")

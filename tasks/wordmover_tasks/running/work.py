@@ -8,7 +8,7 @@ import numpy as np
 
 from wordmover_db import inputs
 from wordmover_db.database import Database, insert_columns
-from wordmover_db.schema import Base, InputPair, InputText, ReferenceText
+from wordmover_db.schema import STATISTICS, Base, InputPair, InputText, ReferenceText
 from wordmover_db.shards import Lease, Part
 from wordmover_engine.arrays import Array, Longs, from_bytes, to_bytes
 from wordmover_engine.metrics.batch import Context
@@ -17,15 +17,14 @@ from wordmover_tasks.kinds import kind_named
 from wordmover_tasks.kinds.kind import Store
 from wordmover_tasks.options import JobOptions
 from wordmover_tasks.running.recent import RecentCache
-from wordmover_tasks.submitting.reuse import STATISTICS
 
 Value = TypeVar("Value")
 Options = TypeVar("Options", bound=JobOptions)
 
 # Short enough to spread a costly stretch over many shards, and long enough for neighbours to share a cache.
 _LONGEST_RUN = 64
-# Two, so that a small job does not evict the large one that it overtakes.
-_JOBS = RecentCache(owners=2, idle_seconds=60)
+# Enough that jobs which take turns do not evict each other.
+_JOBS = RecentCache(owners=4, idle_seconds=60)
 
 
 class Pairs(NamedTuple):
@@ -54,6 +53,11 @@ class Work:
     def part(self) -> Part:
         assert isinstance(self.span.scope, Part)
         return self.span.scope
+
+    @property
+    def number(self) -> int:
+        """Of the shard. Those of a stage rise with their rows."""
+        return self.rows.start if self.stage.by_rows else self.part.number
 
     def options_as(self, declared: type[Options]) -> Options:
         assert isinstance(self.options, declared)
@@ -108,8 +112,8 @@ class Work:
 
     def saving(self, name: str, arrays: dict[str, Array]) -> Store:
         """As a part of the artifact, numbered so that the parts are in the shards' order."""
-        data, number = to_bytes(arrays), self.rows.start if self.stage.by_rows else self.part.number
-        return lambda connection: inputs.save_artifact(connection, self.job.id, name, number, data)
+        data = {name: to_bytes(arrays)}
+        return lambda connection: inputs.save_artifacts(connection, self.job.id, self.number, data)
 
     def inserting(self, model: type[Base], /, **columns: Sequence[Any] | Array) -> Store:
         cells = {

@@ -1,6 +1,7 @@
 """The stage that does the costly work on each text of a corpus once, and loading what it left."""
 
-from wordmover_db.schema import PREPARED, PREPARED_REFERENCE
+from collections.abc import Sequence
+
 from wordmover_engine.metrics.batch import Batch
 from wordmover_engine.prepared import Prepared, join, prepare
 from wordmover_tasks.kinds.kind import Store
@@ -8,17 +9,17 @@ from wordmover_tasks.running.work import Work
 
 
 def artifact_of(reference: bool) -> str:
-    return PREPARED_REFERENCE if reference else PREPARED
+    return "prepared_reference" if reference else "prepared"
 
 
-def texts_of(work: Work) -> list[str]:
-    """All that is compared of the shard's rows. One with a problem is blank."""
-    columns = work.columns("text", "record", "problem")
+def compared_texts(*columns: Sequence[str]) -> list[str]:
+    """From the columns text, record and problem. A row with a problem is blank."""
     return ["" if problem else record or text for text, record, problem in zip(*columns, strict=True)]
 
 
 def prepare_texts(work: Work) -> Store:
-    prepared = prepare(texts_of(work), work.context, work.options.used_metrics[0].encodes_texts)
+    texts = compared_texts(*work.columns("text", "record", "problem"))
+    prepared = prepare(texts, work.context, work.options.used_metrics[0].encodes_texts)
     return work.saving(artifact_of(work.span.reference), prepared.to_arrays())
 
 

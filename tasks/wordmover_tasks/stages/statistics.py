@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 
 from wordmover_db import inputs
-from wordmover_db.schema import InputPair
+from wordmover_db.schema import STATISTICS, InputPair
 from wordmover_engine.metrics.batch import Batch
 from wordmover_engine.metrics.statistics import fit
 from wordmover_engine.text.tokens import Tokens
 from wordmover_tasks.kinds.kind import Store
 from wordmover_tasks.running.work import Pairs, Work
-from wordmover_tasks.submitting.reuse import STATISTICS
 
 _CUT = "cut"
 _CHARACTERS_PER_READ = 2_000_000

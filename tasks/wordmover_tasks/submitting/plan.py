@@ -1,8 +1,10 @@
 """Cutting a stage into shards. Work is estimated in seconds of one core; an error of a few times does no harm."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import NamedTuple
 
 from wordmover_db.shards import Part
@@ -52,16 +54,26 @@ class Extent:
         # Metrics on the same vectors make them once.
         self._per_row = PER_ROW * len(self.metrics) + max((m.seconds_per_row for m in self.metrics), default=0)
 
-    def add(self, first: str, second: str = "") -> None:
-        a, b = len(first), len(second)
-        self.characters += a + b
-        if not (first.isascii() and second.isascii()):
-            a, b = 3 * a, 3 * b
-        self.rows += 1
-        self.size += a + b
-        self._seconds += self._per_row + self._per_byte * (a + b) + _PER_BYTE_SQUARED * a * b
-        if self._seconds >= SHARD_SECONDS:
+    def add(self, *columns: Sequence[str]) -> None:
+        """Rows of one text, or of two."""
+        sizes = ([len(text) if text.isascii() else 3 * len(text) for text in column] for column in columns)
+        self.add_sizes(sum(sum(map(len, column)) for column in columns), *sizes)
+
+    def add_sizes(self, characters: int, first: Sequence[int], second: Sequence[int] = ()) -> None:
+        per_row, per_byte, before = self._per_row, self._per_byte, self.rows
+        if second:
+            costs = [
+                per_row + per_byte * (a + b) + _PER_BYTE_SQUARED * a * b for a, b in zip(first, second, strict=True)
+            ]
+        else:
+            costs = [per_row + per_byte * size for size in first]
+        totals, closed = list(accumulate(costs, initial=self._seconds)), 0.0
+        while (stop := bisect_left(totals, closed + SHARD_SECONDS, self.rows - before + 1)) < len(totals):
+            self.rows, self._seconds, closed = before + stop, totals[stop] - closed, totals[stop]
             self.close_run()
+        self.rows, self._seconds = before + len(first), totals[-1] - closed
+        self.characters += characters
+        self.size += sum(first) + sum(second)
 
     def close_run(self) -> None:
         if self._start <= self.rows:

@@ -3,12 +3,10 @@
 from sqlalchemy import Connection
 
 from wordmover_db import inputs, jobs
-from wordmover_db.schema import Artifact
+from wordmover_db.schema import STATISTICS, Artifact
 from wordmover_engine.errors import InputError
 from wordmover_tasks.kinds import kind_named
 from wordmover_tasks.options import FittedOptions, TextOptions
-
-STATISTICS = "statistics"
 
 
 def check_statistics(connection: Connection, options: FittedOptions) -> str:
@@ -30,5 +28,5 @@ def check_statistics(connection: Connection, options: FittedOptions) -> str:
 
 def copy_statistics(connection: Connection, options: FittedOptions, job_id: str) -> None:
     source = check_statistics(connection, options)
-    jobs.copy_rows(connection, Artifact, source, job_id, name=STATISTICS)
+    jobs.copy_rows(connection, Artifact, source, job_id, Artifact.name == STATISTICS)
     jobs.update(connection, job_id, model_fingerprint=jobs.get(connection, source).model_fingerprint)

@@ -31,8 +31,7 @@ class Spool:
         self._places: list[blocks.Place] = []
         self._gave_ids, self._marks = False, 0
         for rows in reader:
-            for texts in zip(*rows.compared, strict=True):
-                extent.add(*texts)
+            extent.add(*rows.compared)
             check(rows, extent)
             self._write(rows)
         extent.close_run()

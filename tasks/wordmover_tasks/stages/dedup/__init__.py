@@ -1,1 +1,1 @@
-"""The stages of a dedup job."""
+"""The stages of a dedup job. None holds the corpus: each shard is dealt what it needs."""

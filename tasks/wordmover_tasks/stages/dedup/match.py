@@ -1,17 +1,21 @@
-"""The stages of a dedup job that find its near pairs, and how those pairs are stored."""
+"""The stage that measures and judges the candidates of a dedup job, and how its pairs are stored."""
 
 import numpy as np
-from sqlalchemy import Connection
 
 from wordmover_db import matches
 from wordmover_db.schema import NearPair
+from wordmover_engine.arrays import Array
+from wordmover_engine.dedup.candidates import likeliest, merged
 from wordmover_engine.dedup.exhaustive import ExhaustiveIndex, close_words, radius_for
 from wordmover_engine.dedup.matching import JudgedPair, judged, near_pairs
+from wordmover_engine.dedup.whole import WholeSearch
 from wordmover_tasks.kinds.kind import Store
 from wordmover_tasks.running.work import Work
+from wordmover_tasks.stages.dedup.candidates import CANDIDATES, matcher_of, reach_of, rule_of
 from wordmover_tasks.stages.dedup.loading import Loaded, loaded
+from wordmover_tasks.stages.dedup.shuffle import together
 
-CROWDED = "crowded"
+TALLY = "match tally"
 _NEIGHBOURS = "neighbours"
 # The table's column for each field of a JudgedPair: those that number its texts, and the rest.
 _SIDES = {"text": "row_no", "earlier": "other_row_no"}
@@ -25,33 +29,39 @@ def list_neighbours(work: Work) -> Store:
 
 
 def match(work: Work) -> Store:
-    run = loaded(work)
-    corpus, exhaustive = run.corpus, None
-    if corpus.rule.exhaustive:
-        exhaustive = work.remember(
-            _NEIGHBOURS, lambda: ExhaustiveIndex(corpus.batch.bags, list(work.artifacts(_NEIGHBOURS)))
-        )
-    near = near_pairs(corpus, work.part_of(range(corpus.settled_texts, len(corpus.first_rows))), exhaustive)
-    pairs, read = judged(corpus, near)
-    sides = {
-        column: run.numbering.signed_of_texts(corpus, np.array([getattr(pair, name) for pair in pairs], np.int64))
-        for name, column in _SIDES.items()
-    }
+    rule = rule_of(work)
+    candidates = likeliest(CANDIDATES.received(work), reach_of(work).most)
+    if not (len(candidates) or rule.searches_whole):
+        return CANDIDATES.discarding(work)
+    run = loaded(work, candidates["row"], candidates["other"])
+    for side in ("row", "other"):
+        candidates[side] = run.texts_of(candidates[side])
+    if rule.searches_whole:
+        own = np.flatnonzero((run.signed > 0) & (matcher_of(work, run.signed) == work.part.number))
+        search = work.remember("search", lambda: _search(work, run))
+        candidates = merged(np.concatenate([candidates, search.candidates(own)]))
+    read_before = run.corpus.pairs_read
+    pairs = judged(run.corpus, near_pairs(run.corpus, candidates))
+    sides = {column: run.signed[[getattr(pair, name) for pair in pairs]] for name, column in _SIDES.items()}
     findings = {column: [getattr(pair, name) for pair in pairs] for name, column in _FINDINGS.items()}
-    save_pairs = work.inserting(NearPair, **sides, **findings)
-    save_crowded = work.saving(CROWDED, {"texts": near.crowded, "read": np.array(read)})
-
-    def store(connection: Connection) -> None:
-        save_pairs(connection)
-        save_crowded(connection)
-
-    return store
+    tally = {"read": run.corpus.pairs_read - read_before, "crowded": len(set(candidates["row"][candidates["crowded"]]))}
+    return together(
+        CANDIDATES.discarding(work),
+        work.inserting(NearPair, **sides, **findings),
+        work.saving(TALLY, {name: np.array(count) for name, count in tally.items()}),
+    )
 
 
-def stored_pairs(work: Work, run: Loaded) -> list[JudgedPair]:
+def _search(work: Work, run: Loaded) -> WholeSearch:
+    corpus = run.corpus
+    index = ExhaustiveIndex(corpus.batch.bags, list(work.artifacts(_NEIGHBOURS))) if corpus.rule.exhaustive else None
+    return WholeSearch(corpus, int((run.signed < 0).sum()), index)
+
+
+def duplicates_of(work: Work, run: Loaded, rows: Array) -> list[JudgedPair]:
+    """The stored ones of these rows with earlier rows."""
     with work.database.read() as connection:
-        stored = matches.load(connection, work.job.id)
+        stored = matches.duplicates_of(connection, work.job.id, rows.tolist())
     fields = {name: stored[column] for name, column in _FINDINGS.items()}
-    for name, column in _SIDES.items():
-        fields[name] = run.numbering.texts_of(run.corpus, np.array(stored[column], np.int64)).tolist()
+    fields |= {name: run.texts_of(np.array(stored[column])).tolist() for name, column in _SIDES.items()}
     return sorted(map(JudgedPair, *(fields[name] for name in JudgedPair._fields)))

@@ -7,12 +7,13 @@ from wordmover_db import collections
 from wordmover_engine.arrays import from_bytes, to_bytes
 from wordmover_engine.dedup.collection import Segment, add_segment, recall
 from wordmover_engine.errors import ModelError
-from wordmover_engine.prepared import is_current, join
+from wordmover_engine.prepared import is_current
 from wordmover_tasks.kinds.dedup import DedupOptions
 from wordmover_tasks.kinds.kind import Store
 from wordmover_tasks.running.recent import RecentCache
 from wordmover_tasks.running.work import Work
-from wordmover_tasks.stages.dedup.loading import RECALLED, prepared_parts
+from wordmover_tasks.stages.dedup.shuffle import together
+from wordmover_tasks.stages.dedup.texts import RECALLED, dealing_identities, parts_of
 
 # Stored segments never change, so a warm process only reads those that are new.
 _COLLECTIONS = RecentCache(owners=2)
@@ -36,14 +37,15 @@ def recall_stored(work: Work) -> Store:
     if new:
         add_segment(segments, new)
     arrays = {"base": np.array(collection.last_position), "resent": resent}
+    stores = []
     if segments:
-        batch = join(prepared_parts(work, reference=False))
-        arrays |= recall(segments, batch, work.options_as(DedupOptions).rule(), work.context).to_arrays()
-    save = work.saving(RECALLED, arrays)
+        batch = (part.load(work) for part in parts_of(work))
+        near = recall(segments, batch, work.options_as(DedupOptions).rule(), work.context)
+        arrays |= near.to_arrays()
+        stores.append(dealing_identities(work, near.rows, -near.positions))
 
-    def store(connection: Connection) -> None:
-        save(connection)
+    def renew(connection: Connection) -> None:
         for segment in renewed:
             collections.replace_segment(connection, name, int(segment.positions[0]), to_bytes(segment.to_arrays()))
 
-    return store
+    return together(*stores, work.saving(RECALLED, arrays), renew)

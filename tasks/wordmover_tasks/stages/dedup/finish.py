@@ -1,0 +1,102 @@
+"""The last stage of a dedup job: its summary, and adding its rows to their collection."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection
+
+from wordmover_db import collections, matches
+from wordmover_engine.arrays import Array, to_bytes
+from wordmover_engine.dedup.collection import Segment
+from wordmover_tasks.kinds.kind import Store
+from wordmover_tasks.running.work import Work
+from wordmover_tasks.stages.dedup import cluster, match
+from wordmover_tasks.stages.dedup.candidates import rule_of
+from wordmover_tasks.stages.dedup.copies import blanks_of
+from wordmover_tasks.stages.dedup.texts import parts_of, recalled
+
+_ONE_STORY = ("covered", "overlap", "unsure")
+_COLUMNS_NAMED = 10
+
+
+def finish(work: Work) -> Store:
+    job, summary, (numbering, _, resent) = work.job, _summary(work), recalled(work)
+    segments = list(_segments(work)) if job.collection else []
+
+    def store(connection: Connection) -> dict[str, Any]:
+        if job.collection:
+            collections.extend(connection, job, numbering.last_position, job.row_count - len(resent), segments)
+        work.forget()
+        return summary
+
+    return store
+
+
+def _summary(work: Work) -> dict[str, Any]:
+    job, rule, (numbering, _, resent) = work.job, rule_of(work), recalled(work)
+    tally: defaultdict[str, Any] = defaultdict(int)
+    for part in (*work.artifacts(match.TALLY), *work.artifacts(cluster.TALLY)):
+        tally |= {name: tally[name] + count for name, count in part.items()}
+    identical, near, blanks = int(tally["identical"]), int(tally["near"]), int((blanks_of(work) > 0).sum())
+    with work.database.read() as connection:
+        spared = Counter(matches.spared_counts(connection, job.id)) + Counter(member=int(tally["member"]))
+    summary = {
+        "rows": job.row_count,
+        "kept": job.row_count - len(resent) - identical - near,
+        "identical": identical,
+        "near": near,
+        **({"already_stored": len(resent)} if job.collection else {}),
+        **({"story_would_drop": _same_story(work)} if rule.match == "same" and rule.guards else {}),
+        **({"not_compared": blanks} if blanks else {}),
+        "spared": _most_first(spared),
+        "max_distance": rule.max_distance(work.model.spread),
+        "first_position": numbering.last_position + 1,
+        "crowded": int(tally["crowded"]),
+        "read": int(tally["read"]),
+    }
+    if names := job.layout.get("uncompared"):
+        by_column = dict(zip(names, (np.zeros(len(names), int) + tally["by_column"]).tolist(), strict=True))
+        summary["differ_elsewhere"] = int(tally["differing_rows"])
+        summary["differing_columns"] = dict(list(_most_first(by_column).items())[:_COLUMNS_NAMED])
+    return summary
+
+
+def _most_first(counts: dict[str, int]) -> dict[str, int]:
+    return {name: counts[name] for name in sorted(counts, key=lambda name: (-counts[name], name)) if counts[name]}
+
+
+def _same_story(work: Work) -> int:
+    """About how many of the kept rows `story` would drop."""
+    job, window, going = work.job, rule_of(work).window_seconds, set()
+    with work.database.read() as connection:
+        pairs = matches.with_verdicts(connection, job.id, _ONE_STORY)
+        timed = {row for pair in pairs for row in pair[:2]} if window else ()
+        times = matches.rows_by_number(connection, job, timed, "time")
+        for row, other, covers in pairs:
+            goes, stays = (other, row) if covers > 0 else (row, other)
+            if (
+                goes > 0
+                and stays not in going
+                and not (window and abs((times[goes] or 0) - (times[stays] or 0)) > window)
+            ):
+                going.add(goes)
+        return matches.count_kept(connection, job.id, going)
+
+
+def _segments(work: Work) -> Iterator[tuple[int, bytes]]:
+    """What later batches need of this one: every row but blanks and mere copies."""
+    numbering, _, resent = recalled(work)
+    needless: Array = np.concatenate(
+        [resent, blanks_of(work), *(p["rows"] for p in work.artifacts(cluster.MERE_COPIES))]
+    )
+    for part in parts_of(work):
+        with work.database.read() as connection:
+            placed = matches.placements(connection, work.job.id, part.rows)
+        rows, clusters, distances = np.array(placed, np.float64).reshape(-1, 3).T
+        if (wanted := ~np.isin(rows, needless)).any():
+            rows = rows[wanted].astype(np.int64)
+            texts, positions = part.load(work).take(rows - part.rows.start), numbering.positions_of(rows)
+            segment = Segment(texts, positions, clusters[wanted].astype(np.int64), np.nan_to_num(distances[wanted]))
+            yield int(positions[0]), to_bytes(segment.to_arrays())
