@@ -1,5 +1,6 @@
 """Servers as they are really set up. What cannot work says so in one line, with its remedy."""
 
+import json
 import os
 import shutil
 import sqlite3
@@ -136,7 +137,8 @@ def test_arrays_are_stored_in_pieces(tmp_path, embedded):
                 text = "id,text\n" + "".join(f"{row['id']},{row['text']}\n" for row in batch)
                 printed.append(each.run("dedup", "-", "--fast", "--collection", "pieces", stdin=text.encode()).stdout)
         assert printed[:2] == printed[2:]
-        site.client.score(samples.pairs(200), metrics=["tfidf_mahalanobis"]).wait()  # Its statistics stay.
+        pairs = json.dumps(samples.pairs(200)).encode()
+        site.run("score", "-", "--metric", "tfidf_mahalanobis", stdin=pairs)  # Its statistics stay.
         for table in ("artifacts", "collection_segments"):
             assert site.query(f"SELECT max(length(data)), max(piece) > 9 FROM {table}") == [(999, 1)]
 
