@@ -18,7 +18,7 @@ _SERIAL = ("submit", "link", "finish", "export")
 
 
 @contextmanager
-def _seconds_by_stage(site):
+def seconds_by_stage(site):
     """Of the one job that runs meanwhile, from its stage as the database shows it."""
     seconds, done = Counter(), threading.Event()
 
@@ -42,7 +42,7 @@ def _generated(data, name, size):
     with installation() as site:
         file = site.folder / "in.jsonl"
         planted = write_corpus(file, read_texts(data, name), size)
-        with _seconds_by_stage(site) as seconds:
+        with seconds_by_stage(site) as seconds:
             whole = _dedup(site, file)
         wanted = random.Random(0).sample(sorted(planted.items()), min(len(planted), 20_000))
         numbers = ",".join(str(number) for pair in wanted for number in pair)
@@ -73,7 +73,7 @@ def workers(data):
     for processes in ([1], [1, 1]):
         with installation(processes) as site:
             write_corpus(file := site.folder / "in.jsonl", read_texts(data, "zh-titles"), 400_000)
-            with _seconds_by_stage(site) as seconds:
+            with seconds_by_stage(site) as seconds:
                 whole = _dedup(site, file)
             row(len(processes), whole, ", ".join(f"{stage} {spent:.1f}" for stage, spent in seconds.items()))
 

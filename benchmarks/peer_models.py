@@ -23,7 +23,7 @@ def save_static_model(context, folder):
     from tokenizers import Tokenizer
 
     store, fingerprint = context.model.store, context.model.fingerprint
-    file = next(store.root.glob("encoder-*/tokenizer.json"))
+    file = context.encoder.folder / "tokenizer.json"
     pieces = [piece for piece, _ in json.loads(file.read_bytes())["model"]["vocab"]]
     keys, table = (np.load(store.folder(fingerprint) / f"{name}.npy") for name in ("keys", "vectors"))
     order = np.argsort(keys)

@@ -12,7 +12,7 @@ from benchmarks.data import parser, read_pairs, read_texts
 from benchmarks.harness import best_of, command, default_context, installation, pair_rows, row, run_parts, write_jsonl
 from benchmarks.peer_models import keyed_vectors, save_static_model
 from tests.rig.site import WORDMOVER
-from wordmover_engine.models.minilm import REPOSITORY
+from wordmover_engine.encoders.default import REPOSITORY
 from wordmover_engine.reader import location
 from wordmover_engine.reader.reader import load_reader
 

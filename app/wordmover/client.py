@@ -16,16 +16,18 @@ from wordmover_db.collections import CollectionSummary
 from wordmover_db.jobs import Status
 from wordmover_engine.errors import InputError
 from wordmover_engine.reports import Calibration, Comparison
-from wordmover_tasks.keywords import CalibrateKeywords, CompareKeywords, OneMetricKeywords
+from wordmover_tasks.keywords import CalibrateKeywords, CompareKeywords
 from wordmover_tasks.kinds import kind_named
 from wordmover_tasks.kinds.align import AlignKeywords, AlignRow
 from wordmover_tasks.kinds.dedup import DedupKeywords
 from wordmover_tasks.kinds.kind import JobKind
-from wordmover_tasks.kinds.matrix import MatrixRow
+from wordmover_tasks.kinds.leaks import LeakRow, LeaksKeywords
+from wordmover_tasks.kinds.matrix import MatrixKeywords, MatrixRow
 from wordmover_tasks.kinds.score import ScoreKeywords, ScoreRow
 from wordmover_tasks.kinds.search import SearchKeywords, SearchRow
-from wordmover_tasks.options import CalibrateOptions, CompareOptions, JobOptions, seconds_in
+from wordmover_tasks.options import CalibrateOptions, CompareOptions, JobOptions, age_of
 from wordmover_tasks.reading.columns import Expected
+from wordmover_tasks.submitting.encoders import with_pinned_encoder
 from wordmover_tasks.submitting.submit import Submission, new_job_id, submit
 
 # The kinds whose handles can do more than a Job.
@@ -49,12 +51,18 @@ class Client(Backend):
         """Find the duplicates in a corpus, or with `against`, its rows that duplicate another corpus."""
         return cast(DedupJob, self._submit("dedup", corpus, against, options))
 
-    def search(self, queries: Source, corpus: Source, **options: Unpack[SearchKeywords]) -> Job[SearchRow]:
-        """Find the `k` nearest texts of the corpus for each query."""
+    def search(
+        self, queries: Source, corpus: Source | None = None, **options: Unpack[SearchKeywords]
+    ) -> Job[SearchRow]:
+        """Find the `k` nearest texts of the corpus, or of a `collection`, for each query."""
         return self._submit("search", queries, corpus, options)
 
+    def leaks(self, test: Source, corpus: Source, **options: Unpack[LeaksKeywords]) -> Job[LeakRow]:
+        """Find the test items that occur in the corpus. `only="kept"` gives the rows that hold none."""
+        return self._submit("leaks", test, corpus, options)
+
     def matrix(
-        self, corpus: Source, *, reference: Source | None = None, **options: Unpack[OneMetricKeywords]
+        self, corpus: Source, *, reference: Source | None = None, **options: Unpack[MatrixKeywords]
     ) -> Job[MatrixRow]:
         """Score all pairs of a small corpus."""
         return self._submit("matrix", corpus, reference, options)
@@ -82,11 +90,13 @@ class Client(Backend):
     ) -> Job[Any]:
         """Store a job of any kind. Once this returns, the job cannot be lost."""
         job_id = new_job_id(idempotency_key)
+        options = kind.completed(self.database, with_pinned_encoder(self.database, options))
+        self.dispatch.fetch_encoder(options.own_encoder)
         first = input_from(rows, options.expected)
-        second = None if reference is None else input_from(reference, Expected(options.expected.named))
+        second = None if reference is None else input_from(reference, Expected(options.expected_of_the_reference.named))
         sources = (*first.digests, *(second.digests if second else ()))
         submission = Submission(kind, options, first.blocks, second.blocks if second else None, first.label, sources)
-        submit(self.database, submission, job_id, **self.dispatch.prepare(options.model))
+        submit(self.database, submission, job_id, **self.dispatch.prepare(options.word_model))
         if kind.needs_the_reader(options):
             self.dispatch.fetch_reader()
         return _HANDLES.get(kind.name, Job)(self, job_id, self.dispatch.announce(), first.frame)
@@ -120,16 +130,15 @@ class Client(Backend):
 
     def prune(self, older_than: str | timedelta) -> int:
         """Delete the jobs that ended more than this long ago, such as "30d". Returns how many."""
-        age = timedelta(seconds=min(seconds_in(older_than), 1e9)) if isinstance(older_than, str) else older_than
         with self.database.read() as connection:
-            old = jobs.finished_before(connection, datetime.now(UTC) - age)
+            old = jobs.finished_before(connection, datetime.now(UTC) - age_of(older_than))
         for job_id in old:
             Job(self, job_id).delete()
         return len(old)
 
     def collection(self, name: str) -> Collection:
         with self.database.read() as connection:
-            return Collection(self.database, collections.get(connection, name).name)
+            return Collection(self, collections.get(connection, name).name)
 
     def collections(self) -> list[CollectionSummary]:
         with self.database.read() as connection:

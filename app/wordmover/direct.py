@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from wordmover.sources import Source, input_from
 from wordmover_engine.dedup.rule import Rule
+from wordmover_engine.encoders.pins import Pin
 from wordmover_engine.errors import InputError
 from wordmover_engine.metrics.table import METRICS
 from wordmover_engine.models.store import DEFAULT_MODEL
@@ -54,7 +55,7 @@ def _opened(settings: Settings) -> Iterator["Database"]:
 
 
 def _context(settings: Settings, options: MetricOptions) -> "Context":
-    store = settings.models
+    store, encoder = settings.models, options.encoder and str(Pin.of(options.encoder))
     if options.model == DEFAULT_MODEL and DEFAULT_MODEL not in store.names():
         from wordmover_tasks.shared_model import obtain
 
@@ -65,7 +66,7 @@ def _context(settings: Settings, options: MetricOptions) -> "Context":
     from wordmover_engine.metrics.batch import Context
     from wordmover_engine.models.model import load_model
 
-    return Context(load_model(store, fingerprint), options.text_settings(), blend=options.blend)
+    return Context(load_model(store, fingerprint), options.text_settings(), blend=options.blend, encoder_name=encoder)
 
 
 def compare(

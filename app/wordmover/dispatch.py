@@ -37,6 +37,9 @@ class QueueDispatch:
     def fetch_reader(self) -> None:
         """Workers fetch their own."""
 
+    def fetch_encoder(self, pinned: str | None) -> None:
+        """Workers fetch their own."""
+
     def announce(self) -> bool:
         """False if Redis is down. The job is safe, and a worker's sweeper announces it later."""
         return self.broker.wake(self._database)
@@ -81,6 +84,13 @@ class EmbeddedDispatch:
         """Here, where the user sees the progress. If that fails, a job that needs no reader still runs."""
         with suppress(ModelError):
             fetch_reader(self._settings.models)
+
+    def fetch_encoder(self, pinned: str | None) -> None:
+        """So that one which cannot be used is refused before the input is read."""
+        if pinned:
+            from wordmover_engine.encoders.own import load_encoder
+
+            load_encoder(self._settings.models, pinned)
 
     def announce(self) -> bool:
         if self._runner:

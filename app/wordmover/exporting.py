@@ -26,7 +26,8 @@ def export(connection: Connection, job: JobRecord, filters: Filters, target: str
         return
     if "only" not in kind_named(job.kind).filters or filters.only == "spared":
         raise InputError(targets.NO_FOLDER)
-    filters, originals = replace(filters, only=filters.only or "kept"), Originals(connection, job)
+    filters = replace(filters, only=filters.only or "kept")
+    originals = Originals(connection, job, kind_named(job.kind).cleans_second_input)
     firsts = originals.first_blocks(filters.file)
     if not firsts or not all(place.file for place in firsts):
         raise InputError(f"job {job.id} has no input file to name its output after; name a file such as out.jsonl")

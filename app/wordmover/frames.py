@@ -53,7 +53,8 @@ def _from_pandas(frame: Any) -> Any:
 
     frame, untyped = frame.set_axis(_names_of(frame), axis=1), {}
     for name, column in frame.items():
-        if not _has_arrow_type(column) or (column.dtype == object and infer_dtype(column) not in _PLAIN):
+        is_plain = column.dtype != object or infer_dtype(column) in _PLAIN or _holds_vectors(column)
+        if not (is_plain and _has_arrow_type(column)):
             untyped[name] = arrow_blocks.untyped(name, column)
     frame = frame.assign(**dict.fromkeys(untyped))
     if not all(_has_arrow_type(frame.index.get_level_values(level)) for level in range(frame.index.nlevels)):
@@ -63,6 +64,12 @@ def _from_pandas(frame: Any) -> Any:
     for name, (field, values) in untyped.items():
         table = table.set_column(table.column_names.index(name), field, values)
     return table
+
+
+def _holds_vectors(column: Any) -> bool:
+    """NumPy's arrays of floats, which Arrow gives back as they were."""
+    kinds = {(type(cell).__name__, str(getattr(cell, "dtype", "")), getattr(cell, "ndim", 0)) for cell in column}
+    return kinds in ({("ndarray", "float32", 1)}, {("ndarray", "float64", 1)})
 
 
 def _has_arrow_type(values: Any) -> bool:
@@ -121,7 +128,7 @@ def to_pandas(output: Output, given: Any) -> Any:
 
     parts = list(output.numbered())
     positions = [number - 1 for numbers, _ in parts for number in numbers]
-    source = _stored_frame(output) if given is None else given
+    source = _stored_frame(output) if given is None or output.is_second_input else given
     if source is not None and output.is_input:
         return source.iloc[positions].copy()
     theirs = {} if source is None or output.filters.only else _columns_and_levels(source)

@@ -15,7 +15,7 @@ from wordmover_tasks.settings import Settings
 
 
 class Summary(TypedDict, total=False):
-    """Counts of rows, unless said otherwise. All but `not_compared` are of finished dedup jobs."""
+    """Counts of rows, unless said otherwise. All but `not_compared` are of finished jobs, most of them dedup."""
 
     rows: int
     kept: int
@@ -37,6 +37,16 @@ class Summary(TypedDict, total=False):
     # Pairs that the reader read.
     read: int
     restored: int
+    # Of an edit to a collection: the duplicates of kept rows that went are placed again, and some are then kept.
+    replaced: int
+    removed: int
+    placed_again: int
+    kept_again: int
+    # Of a leak check: test items, and rows of the corpus.
+    leaked: int
+    boilerplate: int
+    corpus_rows: int
+    leaking_rows: int
 
 
 @dataclass(frozen=True)
@@ -87,7 +97,7 @@ def status_of(connection: Connection, job: JobRecord, settings: Settings) -> Job
 
 def _waiting_for(connection: Connection, job: JobRecord, settings: Settings) -> str | None:
     if job.collection and (holder := collections.get(connection, job.collection).holder) not in (None, job.id):
-        return f"job {holder}, which is adding to collection {job.collection!r}"
+        return f"job {holder}, which is changing collection {job.collection!r}"
     if not settings.broker_url:
         return None
     workers = fleet.living_workers(connection)

@@ -23,6 +23,7 @@ class Originals:
     def __init__(self, connection: Connection, job: JobRecord, reference: bool = False) -> None:
         self._connection, self._job, self._reference = connection, job, reference
         self.layout = inputs.layout_of(job, reference)
+        self.row_count = job.reference_count if reference else job.row_count
         self.block = lru_cache(maxsize=2)(self._load)
         self.column = lru_cache(maxsize=None)(self._whole_column)
 
@@ -32,7 +33,7 @@ class Originals:
 
     @cached_property
     def places(self) -> list[Place]:
-        rows = self._job.reference_count if self._reference else self._job.row_count
+        rows = self.row_count
         starts = range(1, rows + 1, BLOCK_ROWS) or [1]
         return self._stored or [
             Place(n, first, min(BLOCK_ROWS, rows + 1 - first), None) for n, first in enumerate(starts)

@@ -69,9 +69,10 @@ class Output:
         input: Originals | None = None,
     ) -> None:
         self._connection, self.job, self.filters, self._typed = connection, job, filters, typed
-        self.input, self._reference = input or Originals(connection, job), Originals(connection, job, reference=True)
-        self.is_input = filters.only in ("kept", "dropped")
-        self.kind = kind_named(job.kind)
+        self.kind, self.is_input = kind_named(job.kind), filters.only in ("kept", "dropped")
+        self.is_second_input = self.is_input and self.kind.cleans_second_input
+        self.input = input or Originals(connection, job, self.is_second_input)
+        self._reference = Originals(connection, job, reference=True)
         check_filters(filters, job)
         self._fields = self.kind.fields(connection, job, filters)
         self._names_files = job.layout.get("files", 0) > 1 and self.kind.names_files and filters.only is None
@@ -102,7 +103,7 @@ class Output:
     def columns(self) -> list[str]:
         if not self.is_input:
             return [*self._fields, *[_FILE] * self._names_files, *self.carried]
-        names: list[str] = self.job.layout["columns"]
+        names: list[str] = self.input.layout["columns"]
         if self.filters.file:
             own = [self.input.block(place).names for place in self.input.places if place.file == self.filters.file]
             names = list(dict.fromkeys(name for each in own for name in each))
@@ -118,7 +119,7 @@ class Output:
 
     def _rows_of_the_file(self) -> range:
         if self.filters.file is None:
-            return range(1, self.job.row_count + 1)
+            return range(1, self.input.row_count + 1)
         places = [place for place in self.input.places if place.file == self.filters.file]
         if not places:
             raise InputError(f"job {self.job.id} has no input file {self.filters.file[:200]!r}")

@@ -8,6 +8,7 @@ from wordmover.filters import FilterKeywords
 from wordmover.health import Health
 from wordmover.job import Job, Page
 from wordmover.job_status import JobStatus, Summary
+from wordmover.questions import LookupRow, NearRow, QuestionKeywords
 from wordmover.sources import Source
 from wordmover_db.clusters import ClusterView, Duplicate
 from wordmover_db.collections import CollectionSummary
@@ -27,10 +28,11 @@ from wordmover_engine.errors import (
     WordmoverError,
 )
 from wordmover_engine.reports import Calibration, CalibrationPoint, Comparison, PairVerdict, PassageMatch, WordMove
-from wordmover_tasks.keywords import CalibrateKeywords, CompareKeywords, OneMetricKeywords
+from wordmover_tasks.keywords import CalibrateKeywords, CompareKeywords
 from wordmover_tasks.kinds.align import AlignKeywords, AlignRow
 from wordmover_tasks.kinds.dedup import DedupKeywords, DedupRow
-from wordmover_tasks.kinds.matrix import MatrixRow
+from wordmover_tasks.kinds.leaks import LeakRow, LeaksKeywords
+from wordmover_tasks.kinds.matrix import MatrixKeywords, MatrixRow
 from wordmover_tasks.kinds.score import ScoreKeywords, ScoreRow
 from wordmover_tasks.kinds.search import SearchKeywords, SearchRow
 
@@ -60,13 +62,18 @@ __all__ = [
     "JobError",
     "JobStatus",
     "LabelledPair",
+    "LeakRow",
+    "LeaksKeywords",
+    "LookupRow",
+    "MatrixKeywords",
     "MatrixRow",
     "ModelError",
+    "NearRow",
     "NotFound",
-    "OneMetricKeywords",
     "Page",
     "PairVerdict",
     "PassageMatch",
+    "QuestionKeywords",
     "ResultRow",
     "ScoreKeywords",
     "ScoreRow",

@@ -91,7 +91,7 @@ def _of_files(files: Sequence[DataFile], expected: Expected) -> Input:
 
 
 def options_from(declared: type[Options], given: Mapping[str, Any]) -> Options:
-    """Here, unlike over HTTP, a list of words may be a file."""
+    """Here, unlike over HTTP, a list of words may be a file, and an encoder a path."""
     files = {
         name: read_words(Path(value))
         for name, value in given.items()
@@ -99,4 +99,5 @@ def options_from(declared: type[Options], given: Mapping[str, Any]) -> Options:
         and isinstance(value, str | os.PathLike)
         and value not in ("none", "default")
     }
-    return parse(declared, {**given, **files})
+    folder = {"encoder": os.fspath(given["encoder"])} if isinstance(given.get("encoder"), os.PathLike) else {}
+    return parse(declared, {**given, **files, **folder})

@@ -1,4 +1,4 @@
-"""What all workers have in common: who is alive, and the default model that they must share."""
+"""What all workers have in common: who is alive, the default model that they must share, and the encoders on offer."""
 
 import secrets
 import socket
@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
 from wordmover_db.database import CLOCK, insert_new
-from wordmover_db.schema import SharedModel, Worker
+from wordmover_db.schema import PreparedEncoder, SharedModel, Worker
 
 _SILENT_SECONDS = 15
 _FORGOTTEN_SECONDS = 3600
@@ -58,3 +58,12 @@ def shared_archive(connection: Connection, name: str) -> bytes:
 def share_model(connection: Connection, name: str, fingerprint: str, archive: bytes) -> None:
     """The first to share a model decides it for everyone."""
     insert_new(connection, SharedModel, name=name, fingerprint=fingerprint, archive=archive)
+
+
+def prepared_encoders(connection: Connection) -> dict[str, str]:
+    return dict(connection.execute(sql.select(PreparedEncoder.name, PreparedEncoder.pinned)).all())
+
+
+def add_prepared_encoder(connection: Connection, name: str, pinned: str) -> None:
+    connection.execute(sql.delete(PreparedEncoder).filter_by(name=name))
+    connection.execute(sql.insert(PreparedEncoder).values(name=name, pinned=pinned))

@@ -135,7 +135,7 @@ def retry(connection: Connection, job_id: str) -> None:
     job = get(connection, job_id)
     if job.status not in ("failed", "cancelled"):
         raise InputError(f"job {job_id} is {job.status}; only a failed or cancelled job can be retried")
-    if job.collection:
+    if job.collection and job.row_count:
         _delete_rows(connection, job_id, (Shard, *JOB_OUTPUTS))
         plan_anew(connection, job_id)
     redone = [Shard.job_id == job_id, ~Shard.done]

@@ -107,6 +107,8 @@ class _InputRow:
     row_no: Mapped[NumberKey] = mapped_column(sort_order=-3)
     id: Mapped[str] = mapped_column(sort_order=-2)
     problem: Mapped[str | None] = mapped_column(sort_order=-1)
+    # The user's own, in float32; of a pair, one after the other.
+    vector: Mapped[bytes | None] = mapped_column(sort_order=1)
 
 
 class _TextRow(_InputRow):
@@ -185,6 +187,8 @@ class Passage(Base):
 
 
 class Neighbour(Base):
+    """In a search of a collection, `reference_row_no` is a position there, and `found_id` the id of that row."""
+
     __tablename__ = "neighbours"
     __table_args__ = _NARROW
     job_id: Mapped[NameKey]
@@ -192,6 +196,29 @@ class Neighbour(Base):
     rank: Mapped[NumberKey]
     reference_row_no: Mapped[int | None]
     distance: Mapped[float | None]
+    found_id: Mapped[str | None]
+
+
+class Leak(Base):
+    """What was found of a test item: in how many `sources`, and most of it in which."""
+
+    __tablename__ = "leaks"
+    job_id: Mapped[NameKey]
+    row_no: Mapped[NumberKey]
+    reference_row_no: Mapped[int | None]
+    share: Mapped[float]
+    passage: Mapped[str | None]
+    sources: Mapped[int]
+    reason: Mapped[str | None]
+
+
+class LeakingRow(Base):
+    """A row of `reference_texts` that holds a test item."""
+
+    __tablename__ = "leaking_rows"
+    __table_args__ = _NARROW
+    job_id: Mapped[NameKey]
+    row_no: Mapped[NumberKey]
 
 
 class Cell(Base):
@@ -267,7 +294,7 @@ class Review(Base):
 
 
 class Collection(Base):
-    """`holder` is the one job that may read and extend it now."""
+    """`holder` is the one job that may change it now. Each change raises `revision`."""
 
     __tablename__ = "collections"
     name: Mapped[NameKey]
@@ -277,11 +304,15 @@ class Collection(Base):
     last_position: Mapped[int]
     holder: Mapped[Name | None]
     created_at: Mapped[datetime]
+    revision: Mapped[int]
 
 
 class CollectionRow(_Placed, Base):
     __tablename__ = "collection_rows"
-    __table_args__ = (Index("ix_collection_rows_id", "collection", "id", unique=True),)
+    __table_args__ = (
+        Index("ix_collection_rows_id", "collection", "id", unique=True),
+        Index("ix_collection_rows_dropped", "collection", "cluster", sqlite_where=_DROPPED, postgresql_where=_DROPPED),
+    )
     collection: Mapped[NameKey] = mapped_column(sort_order=-2)
     position: Mapped[NumberKey] = mapped_column(sort_order=-1)
     id: Mapped[str]
@@ -291,14 +322,27 @@ class CollectionRow(_Placed, Base):
     time: Mapped[float | None]
     job_id: Mapped[Name]
     record: Mapped[str | None]
+    vector: Mapped[bytes | None]
+    added_at: Mapped[float | None]
 
 
 class CollectionSegment(Base):
+    """The rows from one position up to the next segment's, as the collection had them at its `revision`."""
+
     __tablename__ = "collection_segments"
     collection: Mapped[NameKey]
     first_position: Mapped[NumberKey]
     data: Mapped[bytes]
     piece: Mapped[NumberKey]
+    revision: Mapped[int]
+
+
+class PreparedEncoder(Base):
+    """An encoder that may be named over HTTP and Redis."""
+
+    __tablename__ = "encoders"
+    name: Mapped[str] = mapped_column(primary_key=True)
+    pinned: Mapped[str]
 
 
 class SharedModel(Base):
@@ -317,4 +361,4 @@ class Worker(Base):
 
 
 JOB_INPUTS = (InputPair, InputText, ReferenceText, InputBlock)
-JOB_OUTPUTS = (Artifact, Score, Passage, Neighbour, Cell, NearPair, Member, Cluster, Review)
+JOB_OUTPUTS = (Artifact, Score, Passage, Neighbour, Cell, NearPair, Member, Cluster, Review, Leak, LeakingRow)

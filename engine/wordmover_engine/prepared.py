@@ -9,6 +9,7 @@ import numpy as np
 from wordmover_engine import strings
 from wordmover_engine.arrays import Array, Doubles, Floats, Keys, Longs, starts_of
 from wordmover_engine.dedup.passage_keys import PassageKeys
+from wordmover_engine.encoders.recipe import Role
 from wordmover_engine.metrics import contextual
 from wordmover_engine.metrics.batch import Batch, Context
 from wordmover_engine.records import fields_of
@@ -17,6 +18,9 @@ from wordmover_engine.text.cleaning import content_of, identity_of
 from wordmover_engine.text.fields import content_of_fields, identity_of_field, shape_of
 from wordmover_engine.text.normalise import fold
 from wordmover_engine.text.tokens import Tokens, tokenise
+
+# The texts' vectors, or the role in which to encode them, or None if the metric needs no vectors.
+Encoding = Floats | Role | None
 
 _PASSAGE_ARRAYS = ("passage_starts", "passage_keys", "passage_sizes")
 
@@ -96,11 +100,11 @@ def stored_for_dedup(arrays: Mapping[str, Array], context: Context) -> Prepared:
     rows = Prepared.from_arrays(arrays)
     if is_current(arrays):
         return rows
-    return prepare_for_dedup(list(rows.texts), context, rows.groups, rows.times)._replace(encoded=rows.encoded)
+    return prepare_for_dedup(list(rows.texts), context, rows.groups, rows.times, rows.encoded)
 
 
-def prepare(texts: Sequence[str], context: Context, encode: bool = False) -> Prepared:
-    return _prepared(texts, texts, None, context, encode)
+def prepare(texts: Sequence[str], context: Context, encoding: Encoding = None) -> Prepared:
+    return _prepared(texts, texts, None, context, encoding)
 
 
 def prepare_for_dedup(
@@ -108,7 +112,7 @@ def prepare_for_dedup(
     context: Context,
     groups: Keys | None = None,
     times: Doubles | None = None,
-    encode: bool = False,
+    encoding: Encoding = None,
 ) -> Prepared:
     """Words and passages are those of the texts' content: without markup and labels."""
     records = {row: fields for row, fields in enumerate(map(fields_of, texts)) if fields}
@@ -124,7 +128,7 @@ def prepare_for_dedup(
         whole if content == text else fold(content)
         for text, content, whole in zip(plain_texts, contents, folded, strict=True)
     ]
-    rows = _prepared(texts, contents, plain, context, encode)
+    rows = _prepared(texts, contents, plain, context, encoding)
     identities = [
         blake2b(f"{group}\0{identity}".encode(), digest_size=16).digest() if identity else b""
         for identity, group in zip(copies, groups.tolist(), strict=True)
@@ -138,8 +142,10 @@ def prepare_for_dedup(
 
 
 def _prepared(
-    texts: Sequence[str], contents: Sequence[str], folded: Sequence[str] | None, context: Context, encode: bool
+    texts: Sequence[str], contents: Sequence[str], folded: Sequence[str] | None, context: Context, encoding: Encoding
 ) -> Prepared:
+    if isinstance(encoding, str):
+        encoding = contextual.sentence_vectors(contents, context.encoder, encoding)
     encoded, size = list(map(str.encode, texts)), len(texts)
     return Prepared(
         Texts(starts_of(map(len, encoded)), np.frombuffer(b"".join(encoded), np.uint8)),
@@ -148,7 +154,7 @@ def _prepared(
         np.zeros(size, "S16"),
         np.zeros(size, np.uint64),
         np.zeros(size),
-        contextual.sentence_vectors(contents, context.encoder) if encode else np.zeros((size, 0), np.float32),
+        np.zeros((size, 0), np.float32) if encoding is None else encoding,
     )
 
 

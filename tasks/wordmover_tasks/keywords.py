@@ -19,6 +19,7 @@ class MetricKeywords(TypedDict, total=False):
     stopwords: Words
     user_dict: Words
     blend: tuple[float, float, float]
+    encoder: str | PathLike[str] | None
 
 
 class FittedKeywords(MetricKeywords, total=False):
@@ -41,11 +42,22 @@ class CalibrateKeywords(VerdictKeywords, total=False):
     text_columns: Sequence[str]
 
 
-class JobKeywords(MetricKeywords, total=False):
+class JobKeywords(TypedDict, total=False):
     text_columns: Sequence[str]
     id_column: str | None
     idempotency_key: str | None
 
 
+class VectorKeywords(JobKeywords, MetricKeywords, total=False):
+    vector_column: Sequence[str]
+
+
 class OneMetricKeywords(JobKeywords, FittedKeywords, total=False):
     metric: str
+
+
+class CollectionKeywords(VectorKeywords, total=False):
+    collection: str | None
+    group_by: str | None
+    time_column: str | None
+    window: str | None

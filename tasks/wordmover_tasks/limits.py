@@ -7,6 +7,7 @@ from wordmover_engine.text.splitting import Unit, split
 
 TEXT_CHARACTERS = 1_000_000
 ID_CHARACTERS = 500
+VECTOR_DIMENSIONS = 8192
 OTHER_COLUMNS_BYTES = 4_000_000
 ROWS = 20_000_000
 CORPUS_CHARACTERS = 1_000_000_000
@@ -23,6 +24,11 @@ FILE_BYTES = 8 * 2**30
 LINE_BYTES = 16 * 2**20
 # For formats that can only be read whole: xlsx and JSON arrays.
 WHOLE_FILE_BYTES = 2**30
+# In one call of lookup or search, and of remove.
+QUESTIONS = 10_000
+REMOVED_IDS = 1_000_000
+# Each process holds an index of them all.
+TEST_ITEMS, TEST_BYTES = 1_000_000, 50_000_000
 CALIBRATION_PAIRS = 200_000
 
 

@@ -72,8 +72,10 @@ def test_groups_and_windows_apply_to_stored_rows(client, name):
         for desk, day in days
     ]
     assert [row["cluster"] for row in rows] == [1, 2, 3, 3]
-    with pytest.raises(InputError, match="was created with group_by=True"):
+    with pytest.raises(InputError, match="there is no column 'desk'"):
         client.dedup(["text"], collection=name)
+    with pytest.raises(InputError, match="was created with group_by=True"):
+        client.dedup(["text"], collection=name, group_by=None, time_column=None, window=None)
 
 
 def test_a_collection_outlives_its_jobs_until_it_is_deleted(site, name):

@@ -19,9 +19,13 @@ TARGETS = [
     *(("dedup", stage) for stage in ("prepare", "copies", "keys", "candidates", "match", "link", "cluster", "keep")),
     ("collection", "recall"),
     ("collection", "finish"),
+    ("replacement", "finish"),
+    ("removal", "remove"),
+    ("leaks", "scan"),
+    ("leaks", "weigh"),
 ]
 MOMENTS = ("computing", "writing")
-_RESULT_TABLES = {"scores": "job_id, row_no, metric", "members": "job_id, row_no"}
+_RESULT_TABLES = {"scores": "job_id, row_no, metric", "members": "job_id, row_no", "leaks": "job_id, row_no"}
 _ROWS = [{"id": f"r{number}", "text": title} for number, title in enumerate(samples.titles(400))]
 
 
@@ -74,14 +78,24 @@ class Service(ExitStack):
     def _ready(self, kind):
         """The function that submits the job. Each new process would load the reader, so dedup does without."""
         client, name = self.site.client, f"c{next(self._names)}"
-        if kind == "collection":
+        in_collection = kind in ("collection", "replacement", "removal")
+        if in_collection:
             client.dedup(_ROWS[:200], collection=name, fast=True).wait(120)
 
         def submit():
             with samples.small_shards(0.003):
                 if kind == "score":
                     return client.score(samples.pairs(400))
-                return client.dedup(_ROWS[150:], fast=True, collection=name if kind == "collection" else None)
+                if kind == "leaks":
+                    return client.leaks(_ROWS[:100], _ROWS[50:])
+                if kind == "removal":
+                    return client.collection(name).removal_of(row["id"] for row in _ROWS[:60])
+                if kind == "replacement":
+                    changed = [
+                        row | {"text": other["text"]} for row, other in zip(_ROWS[:60], _ROWS[300:], strict=False)
+                    ]
+                    return client.dedup(changed, collection=name, replace=True)
+                return client.dedup(_ROWS[150:], fast=True, collection=name if in_collection else None)
 
         return submit
 
@@ -89,6 +103,7 @@ class Service(ExitStack):
         """Its results, and all that its collection holds."""
         rows, name = list(job.wait(120).results()), job.status().options.get("collection")
         sizes = [{"size": each["size"]} for each in self.site.client.collections() if each["name"] == name]
+        rows += job.results(only="dropped") if job.status().kind == "leaks" else []
         return rows + (list(self.site.client.collection(name).rows()) + sizes if name else [])
 
     def replace(self, worker):
@@ -113,7 +128,7 @@ class Service(ExitStack):
         for _ in fault(self, Held(job, moment, shard, worker, child)):
             taken.unlink()
         confirmed, rows, expected = deciding.result(), self._rows_of(job), self._expected[kind]
-        table = "scores" if kind == "score" else "members"
+        table = {"score": "scores", "leaks": "leaks"}.get(kind, "members")
         [(stored, distinct)] = self.site.query(
             f"SELECT count(*), count(DISTINCT row_no) FROM {table} WHERE job_id = '{job.id}'"
         )

@@ -12,6 +12,7 @@ import psutil
 
 from tests.rig.servers import free_port, until
 from wordmover import Client
+from wordmover_engine.encoders.default import REVISION
 from wordmover_engine.models.default import build_default
 from wordmover_engine.models.store import DEFAULT_MODEL, ModelStore
 from wordmover_engine.reader.location import fetch_reader
@@ -28,7 +29,7 @@ def linked_cache(folder):
     (folder / "tables").mkdir(parents=True)
     own.folder(fingerprint).symlink_to(shared.folder(fingerprint))
     own.assign(DEFAULT_MODEL, fingerprint)
-    for network in (*shared.root.glob("encoder-*"), fetch_reader(shared)):
+    for network in (*shared.root.glob(f"encoder-{REVISION[:8]}"), fetch_reader(shared)):
         (folder / network.name).symlink_to(network)
     return folder
 

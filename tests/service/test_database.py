@@ -115,14 +115,21 @@ def test_dedup_jobs_and_collections_from_before_relations_are_whole_and_go_on(fr
         client.dedup(stored["input"][::-1], idempotency_key="plain", **options)
     assert [row["relation"] for row in again.recut(0.5).results()][:3] == [None, "same", "identical"]
 
+    bank = client.collection("faq")
+    assert bank.lookup("Reset my password!", group="x").id == "a"
+    assert bank.search("password", k=1, group="y")[0].id == "d"
+    assert bank.expire("9999d") == 0
+
     texts = ["please reset my password", "Library opens new wing", "dose is 105 cells", "👍"]
     batch = [{"text": text, "desk": "x", "title": "Not stored before"} for text in texts] + [
         {"text": "Reset my password", "desk": "y"}
     ]
-    job = client.dedup(batch, collection="faq", group_by="desk", **options)
+    job = client.dedup(batch, collection="faq")
     assert [row["duplicate_of"] for row in job.results()] == ["a", "e", None, "g", "d"]
     assert next(client.collection("faq").rows())["duplicates"] == 3
     assert all(is_current(from_bytes(data)) for (data,) in fresh.query("SELECT data FROM collection_segments"))
+    assert bank.remove("a") == 1
+    assert bank.lookup("Reset my password!", group="x").id == "b"
 
 
 def test_no_password_reaches_an_error(tmp_path, postgres, redis):

@@ -149,3 +149,31 @@ def test_schemathesis_finds_no_crash_and_no_undocumented_answer(served):
         program=[Path(sys.executable).with_name("schemathesis")],
     )
     assert run.popen.wait(240) == 0, run.log.read_text()
+
+
+def test_a_collection_is_asked_edited_exported_and_deleted(http):
+    rows = [{"id": 1, "text": "reset my password", "n": 5}, {"id": 2, "text": "please reset my password", "n": 6}]
+    job = http.post("/v1/dedup", json={"rows": rows, "options": {"collection": "asked"}}).json()
+    http.get(f"/v1/jobs/{job['id']}?wait=30")
+
+    def post(action, **body):
+        return http.post(f"/v1/collections/asked/{action}", json=body).json()
+
+    assert post("lookup", text="Reset my password")["match"]["n"] == 5
+    assert [row and row["id"] for row in post("lookup", texts=["早安", "reset my password!"])["matches"]] == [None, "1"]
+    assert [row["id"] for row in post("search", text="please reset", k=2)["rows"]] == ["2", "1"]
+    assert post("lookup")["error"].endswith("give either text or texts")
+    assert post("remove", ids=[1])["summary"] == {"removed": 1, "placed_again": 1, "kept_again": 1}
+    assert http.get("/v1/collections/asked/export").json()["keep"]
+    assert post("expire", older_than="0s")["summary"]["removed"] == 1
+    assert {"name": "asked", "size": 0}.items() <= http.get("/v1/collections").json()[0].items()
+    assert http.delete("/v1/collections/asked").status_code == 204
+    assert http.post("/v1/collections/asked/lookup", json={"text": "a"}).status_code == 404
+
+
+def test_leaks_takes_several_uploaded_files_as_its_corpus(http):
+    files = [("file", ("test.txt", b"a b c")), ("reference", ("a.txt", b"d")), ("reference", ("b.txt", b"A, b, c."))]
+    job = http.post("/v1/uploads", files=files, data={"kind": "leaks"}).json()
+    http.get(f"/v1/jobs/{job['id']}?wait=30")
+    assert http.get(f"/v1/jobs/{job['id']}/results").json()["rows"][0]["source_file"] == "b.txt"
+    assert http.get(f"/v1/jobs/{job['id']}/export?only=kept&format=txt").text == "d\n"

@@ -8,8 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from wordmover_engine.dedup.components import components_of
 from wordmover_engine.dedup.corpus import Corpus
-from wordmover_engine.dedup.in_memory import candidates_among
-from wordmover_engine.dedup.matching import judged, near_pairs
+from wordmover_engine.dedup.in_memory import duplicates_among
 from wordmover_engine.dedup.rule import Rule
 from wordmover_engine.metrics.batch import Context
 from wordmover_engine.models.model import load_model
@@ -20,6 +19,8 @@ from wordmover_tasks.kinds import all_kinds
 # Job kinds import these only when a stage runs, so that producers do without them.
 _STAGE_MODULES = (
     "wordmover_engine.passages",
+    "wordmover_tasks.collection.asking",
+    "wordmover_tasks.stages.leaks",
     "wordmover_tasks.stages.statistics",
     "wordmover_tasks.stages.dedup.recall",
     "wordmover_tasks.stages.dedup.keep",
@@ -37,7 +38,7 @@ def preload(store: ModelStore, fingerprints: list[str]) -> None:
     for fingerprint in fingerprints:
         context = Context(load_model(store, fingerprint))
         corpus = Corpus(prepare_for_dedup(_SAMPLE, context), Rule(fast=True), context)
-        judged(corpus, near_pairs(corpus, candidates_among(corpus)))
+        duplicates_among(corpus)
     components_of(1, *np.zeros((2, 1), np.int32))
     # The collector would otherwise write to the pages that children share, and rescan them for every shard.
     gc.freeze()

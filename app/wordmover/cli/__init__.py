@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from wordmover.cli import manage, models, pairs, service, submit
+from wordmover.cli import collections, manage, models, pairs, service, submit
 from wordmover.cli.flags import flag_for
 from wordmover.cli.terminal import printable
 from wordmover_engine.errors import InputError, WordmoverError, spelled
@@ -21,7 +21,7 @@ def cli() -> None:
     """
 
 
-for module in (pairs, submit, manage, models, service):
+for module in (pairs, submit, manage, collections, models, service):
     for command in module.COMMANDS:
         cli.add_command(command)
 

@@ -91,20 +91,29 @@ def finish(job: "Job[Any]", detach: bool, output: str | None, style: str | None,
     note(summary_of(job.status()))
 
 
-def _rows(count: int) -> str:
+def rows_in_words(count: int) -> str:
     return f"{count:,} row{'s' * (count != 1)}"
 
 
 def summary_of(status: "JobStatus") -> str:
     summary, sentences = status.summary, []
     counts = {"kept": "kept", "identical": "identical", "near": "near duplicates", "already_stored": "already stored"}
+    counts |= {"replaced": "replaced", "removed": "removed", "leaked": "leaked"}
     parts = [f"{summary.get(name):,} {words}" for name, words in counts.items() if name in summary]
-    sentences.append(", ".join([f"Job {status.id}: {_rows(status.rows)}", *parts]))
+    sentences.append(", ".join([f"Job {status.id}: {rows_in_words(status.rows)}", *parts]))
+    if "corpus_rows" in summary:
+        sentences.append(
+            f"{summary['leaking_rows']:,} of the corpus's {rows_in_words(summary['corpus_rows'])} hold an item"
+        )
+    if boilerplate := summary.get("boilerplate"):
+        sentences.append(f"{boilerplate:,} more items share only boilerplate with the corpus")
     if skipped := summary.get("not_compared"):
-        sentences.append(f"{_rows(skipped)} had no text to compare")
+        sentences.append(f"{rows_in_words(skipped)} had no text to compare")
     if differing := summary.get("differ_elsewhere"):
         names = ", ".join(f"{name!r} {count:,}" for name, count in summary["differing_columns"].items())
-        sentences.append(f"Of the dropped, {_rows(differing)} differed in a column that was not compared ({names})")
+        sentences.append(
+            f"Of the dropped, {rows_in_words(differing)} differed in a column that was not compared ({names})"
+        )
     if spared := summary.get("spared"):
         reasons = ", ".join(f"{count:,} {kind}" for kind, count in spared.items())
         sentences.append(f"Spared {sum(spared.values()):,} near pairs: {reasons}")

@@ -17,7 +17,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 OUTPUT_PATH = click.Path(path_type=Path)
 _WORD_FILES = {"stopwords": "none|default|FILE", "user_dict": "FILE"}
-_REPEATED = {"text_columns": "text_column", "metrics": "metric"}
+_REPEATED = {"text_columns": "text_column", "metrics": "metric", "corpus_columns": "corpus_column"}
 _PLOT_ENDINGS = (".png", ".svg", ".pdf")
 
 
@@ -111,7 +111,7 @@ def job_flags(command: Command) -> Command:
 
 
 def only_flag(command: Command) -> Command:
-    described = "Write just the kept or dropped rows, with the input's own columns; or the pairs that were spared."
+    described = "Write just the kept or dropped rows of the corpus, as they were; or the pairs that dedup spared."
     return click.option("--only", type=click.Choice(["kept", "dropped", "spared"]), help=described)(command)
 
 

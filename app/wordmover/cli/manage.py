@@ -1,4 +1,4 @@
-"""The commands for stored jobs, results and collections."""
+"""The commands for stored jobs and their results."""
 
 from typing import Any
 
@@ -107,32 +107,4 @@ def results(job: str, output: str | None, style: str | None, **filters: Any) -> 
     delivery.deliver(delivery.open_client().job(job), output, style, **filters)
 
 
-@click.group()
-def collections() -> None:
-    """List, export and delete the collections that `dedup --collection` builds."""
-
-
-@collections.command("list")
-def list_collections() -> None:
-    """Each collection and its number of rows."""
-    echo_table(["name", "rows"], ((row.name, row.size) for row in delivery.open_client().collections()))
-
-
-@collections.command()
-@click.argument("name")
-@output_flags
-def export(name: str, output: str | None, style: str | None) -> None:
-    """Every row of a collection, with its cluster."""
-    delivery.write_rows(delivery.open_client().collection(name).table(), output, style)
-
-
-@collections.command("delete")
-@click.argument("name")
-@click.confirmation_option(prompt="Delete the collection and all its rows?")
-def delete_collection(name: str) -> None:
-    """Remove a collection and all its rows."""
-    delivery.open_client().collection(name).delete()
-    note(f"Collection {name} is deleted.")
-
-
-COMMANDS = (jobs, results, collections)
+COMMANDS = (jobs, results)

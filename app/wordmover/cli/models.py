@@ -9,13 +9,19 @@ from wordmover.cli import delivery
 from wordmover.cli.flags import flags_of, given, input_file, input_flags
 from wordmover.cli.terminal import echo_table, note
 from wordmover.sources import input_from, options_from
+from wordmover_engine.encoders.pins import Pin
 from wordmover_engine.reader.location import fetch_reader
-from wordmover_tasks.options import JobOptions
+from wordmover_tasks.options import JobOptions, TextOptions
 from wordmover_tasks.reading.rows import RowReader
 from wordmover_tasks.settings import Settings
 
 if TYPE_CHECKING:
     from wordmover_engine.models.importing import Imported
+
+
+class TrainOptions(JobOptions, TextOptions):
+    pass
+
 
 name_flag = click.option("--name", required=True, help="What jobs will call the model, with --model.")
 
@@ -26,8 +32,17 @@ def models() -> None:
 
 
 @models.command()
-def prepare() -> None:
+@click.option(
+    "--encoder",
+    "encoders",
+    multiple=True,
+    metavar="REPOSITORY_OR_FOLDER",
+    help="Also get this encoder, and let jobs over HTTP and Redis name it.",
+)
+def prepare(encoders: tuple[str, ...]) -> None:
     """Create or migrate the database, get the default model and the reader, and compile the kernels."""
+    from wordmover_db import fleet
+    from wordmover_engine.encoders.own import load_encoder
     from wordmover_tasks.shared_model import obtain
     from wordmover_workers.preload import preload
 
@@ -36,6 +51,11 @@ def prepare() -> None:
     fetch_reader(client.settings.models)
     preload(client.settings.models, [fingerprint])
     note(f"The default model {fingerprint} and the reader are ready.")
+    for pin in map(Pin.of, encoders):
+        load_encoder(client.settings.models, str(pin))
+        with client.database.write() as connection:
+            fleet.add_prepared_encoder(connection, pin.name, str(pin))
+        note(f"The encoder {pin.name} is ready, at revision {pin.revision}.")
 
 
 @models.command("list")
@@ -73,14 +93,14 @@ def import_model(file: Path, name: str, file_format: Any, limit: int | None) -> 
 @click.option(
     "--min-count", type=click.IntRange(1), default=2, show_default=True, help="Rarer words get no trained vector."
 )
-@flags_of(JobOptions, "segmenter", "user_dict", "text_columns")
+@flags_of(TrainOptions, "segmenter", "user_dict", "text_columns")
 @input_flags
 def train(corpus: str, name: str, dimensions: int, epochs: int, min_count: int, **flags: Any) -> None:
     """Train word2vec on your own texts."""
     from wordmover_engine.models import importing
 
     file = input_file(corpus, flags)
-    options = options_from(JobOptions, given(flags))
+    options = options_from(TrainOptions, given(flags))
     texts = RowReader(input_from(file, options.expected).blocks, options.expected).texts()
     store = Settings.from_environment().models
     _report(name, importing.train(store, texts, name, options.text_settings(), dimensions, epochs, min_count))

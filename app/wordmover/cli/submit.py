@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -19,6 +20,7 @@ from wordmover.cli.flags import (
     together,
     with_input_flag,
 )
+from wordmover.files.reading import DataFile
 from wordmover.sources import options_from
 from wordmover_engine.dedup.rule import MatchMode
 from wordmover_engine.errors import InputError
@@ -45,13 +47,16 @@ def _submit(kind: "JobKind[Any]", flags: dict[str, Any]) -> None:
     output, style, detach, key = (flags.pop(name) for name in ("output", "style", "detach", "idempotency_key"))
     filters = {name: flags.pop(name) for name in _FILTER_FLAGS if name in flags}
     paths, second, plot = flags.pop(kind.input_name), flags.pop(kind.second_input.name), flags.pop("plot", None)
-    paths = paths if kind.several_files else [paths]
+    paths, others = paths if kind.several_files else [paths], list(second or ())
+    if len(others) > 1 and not kind.second_input.several_files:
+        raise InputError(f"--{kind.second_input.name} takes one file or folder")
     if plot and detach:
         raise InputError("--detach draws no picture; leave out one of the two")
     first = input_file(paths[0], flags)
     options = options_from(kind.options, given(flags))
-    delivery.check_output(output, detach, [*paths, second], filters, cleans="only" in kind.filters)
-    job = delivery.open_client(detach).submit(kind, options, [replace(first, path=path) for path in paths], second, key)
+    delivery.check_output(output, detach, [*paths, *others], filters, cleans="only" in kind.filters)
+    rows, reference = [replace(first, path=path) for path in paths], list(map(DataFile, others)) or None
+    job = delivery.open_client(detach).submit(kind, options, rows, reference, key)
     delivery.finish(job, detach, output, style, filters)
     if plot:
         _PICTURES[kind.name](job, plot)
@@ -62,7 +67,13 @@ def command_of(kind: "JobKind[Any]") -> click.Command:
     flags = together(
         click.argument(kind.input_name, nargs=-1 if kind.several_files else 1, required=True),
         flags_of(kind.options),
-        click.option(f"--{second.name}", metavar="FILE", required=second.required, help=second.purpose),
+        click.option(
+            f"--{second.name}",
+            metavar="FILE" + "..." * second.several_files,
+            multiple=True,
+            required=second.required,
+            help=second.purpose,
+        ),
         *(flag for name, flag in _FILTER_FLAGS.items() if name in kind.filters),
         *[plot_flag] * (kind.name in _PICTURES),
         input_flags,
@@ -75,8 +86,20 @@ def command_of(kind: "JobKind[Any]") -> click.Command:
 class _StandIn(click.Command):
     """Loading a kind loads SQLAlchemy, which `wordmover --help` and `compare` should not wait for."""
 
-    def make_context(self, *arguments: Any, **keywords: Any) -> click.Context:
-        return command_of(kind_named(str(self.name))).make_context(*arguments, **keywords)
+    def make_context(self, info_name: str | None, args: list[str], *others: Any, **keywords: Any) -> click.Context:
+        kind = kind_named(str(self.name))
+        args = _with_flag_repeated(args, f"--{kind.second_input.name}") if kind.second_input.several_files else args
+        return command_of(kind).make_context(info_name, args, *others, **keywords)
+
+
+def _with_flag_repeated(words: list[str], flag: str) -> list[str]:
+    """So that `TEST --corpus train/*.jsonl` works. A flag of click takes one value, so TEST may also come last."""
+    if flag not in words[1:] or words[0].startswith("--"):
+        return words
+    first = words.index(flag) + 1
+    files = list(takewhile(lambda word: not word.startswith("-"), words[first + 1 :]))
+    repeated = [word for file in files for word in (flag, file)]
+    return [*words[: first + 1], *repeated, *words[first + 1 + len(files) :]]
 
 
 @click.command()

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -65,6 +66,19 @@ class ArrowBlock(Block):
         if self.items.field(position).metadata == _UNTYPED:
             return list(map(cells.load_typed, values))
         return list(map(_decoded, values)) if name in self._binary_texts else values
+
+    def vectors(self, name: str) -> list[bytes]:
+        """Lists of one length, as they should be, do not pass through Python's numbers."""
+        import numpy as np
+
+        with suppress(KeyError, AttributeError, TypeError, ValueError, arrow.ArrowException):
+            lists = self.items.column(self._positions[name]).combine_chunks()
+            if arrow.types.is_floating(lists.type.value_type) and not lists.null_count:
+                even = lists.cast(arrow.list_(arrow.float32(), len(lists.flatten()) // max(len(lists), 1)))
+                numbers = np.from_dlpack(even.flatten()).reshape(len(lists), -1)
+                if np.isfinite(numbers).all():
+                    return [row.tobytes() for row in numbers]
+        return super().vectors(name)
 
     def typed(self, name: str) -> Any:
         if name not in self._positions or self.items.field(self._positions[name]).metadata == _UNTYPED:

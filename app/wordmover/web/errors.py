@@ -30,7 +30,7 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
         400: "The body cannot be parsed",
         401: "The token is missing or wrong",
         403: "Foreign Host or Origin",
-        404: "No such job",
+        404: "No such job or collection",
         409: "The job has no results",
         413: "The body is past the limit",
         422: "A field or a row cannot be used",

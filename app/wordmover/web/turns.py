@@ -8,7 +8,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from wordmover.web.errors import error_response
 
 # One large comparison can take 0.5 GB, and parsing a body several times its size.
-_AT_ONCE = {"large comparison": 1, "comparison": 4, "large submission": 2, "export": 8}
+_AT_ONCE = {"large comparison": 1, "comparison": 4, "large submission": 2, "export": 8, "many questions": 2}
 _LARGE_COMPARISON_BYTES, _LARGE_SUBMISSION_BYTES = 2**15, 2**20
 _PATIENCE_SECONDS = 30
 
@@ -22,6 +22,8 @@ def _kind_of(scope: Scope) -> str | None:
     size = float("inf") if "transfer-encoding" in headers else int(headers.get("content-length", 0))
     if scope["path"] in ("/v1/compare", "/compare"):
         return "large comparison" if size > _LARGE_COMPARISON_BYTES else "comparison"
+    if scope["path"].startswith("/v1/collections/"):
+        return "many questions" if size > _LARGE_COMPARISON_BYTES else None
     return "large submission" if size > _LARGE_SUBMISSION_BYTES else None
 
 
@@ -40,7 +42,9 @@ class Turns:
                 await self._places[kind].acquire()
         except TimeoutError:
             busy = error_response(
-                503, f"the server is busy with another {kind}; try again", headers={"Retry-After": "10"}
+                503,
+                f"the server is busy with another request of its kind ({kind}); try again",
+                headers={"Retry-After": "10"},
             )
             await busy(scope, receive, send)
             return

@@ -1,5 +1,6 @@
 """Some distinct texts of a dedup run, with the means to measure and judge their pairs."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -27,8 +28,8 @@ class Corpus:
         self.recurrences = recurrences or Recurrences.none()
         self.max_distance = rule.max_distance(context.model.spread)
         self.batch = texts.batch(context)
-        if rule.metric.is_fitted:
-            self.batch.context = Context(context.model, context.settings, word_frequencies(self.batch.tokens))
+        if rule.metric.is_fitted and not rule.in_collection:
+            self.batch.context = replace(context, statistics=word_frequencies(self.batch.tokens))
 
     @cached_property
     def judge(self) -> Judge:

@@ -24,7 +24,8 @@ class Judged(NamedTuple):
 
 def judge_pairs(pairs: Sequence[tuple[str, str]], rule: Rule, context: Context) -> list[Judged | None]:
     """None for a pair with an empty text."""
-    rows = prepare_for_dedup([text for pair in pairs for text in pair], context, encode=rule.metric.encodes_texts)
+    texts = [text for pair in pairs for text in pair]
+    rows = prepare_for_dedup(texts, context, encoding="document" if rule.metric.encodes_texts else None)
     _, firsts, text_of = np.unique(rows.identities, return_index=True, return_inverse=True)
     # It knows no recurring passages, so no pair learns what is boilerplate from the others.
     corpus = Corpus(rows.take(firsts), rule, context)

@@ -8,6 +8,15 @@ from wordmover_engine.metrics.table import WMD, Candidates, Metric
 MatchMode = Literal["same", "story"]
 Keep = Literal["first", "longest", "newest"]
 
+# A vector goes to this many cells of the space.
+CELLS_FOR_EACH = 4
+_ROWS_IN_ONE_CELL, _MOST_CELLS = 10_000, 4096
+
+
+def cells_for(rows: int) -> int:
+    """About as many as make finding a vector's cells cost as much as searching them."""
+    return 1 if rows <= _ROWS_IN_ONE_CELL else min(int(0.75 * CELLS_FOR_EACH * rows**0.5), _MOST_CELLS)
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -21,6 +30,8 @@ class Rule:
     against: bool = False
     match: MatchMode = "same"
     fast: bool = False
+    # A collection keeps changing, so its rows are not weighed by the statistics of any one batch.
+    in_collection: bool = False
 
     def max_distance(self, spread: float) -> float:
         """Of a duplicate. A default distance shrinks with the model's `spread`."""
@@ -38,7 +49,7 @@ class Rule:
     @property
     def searches_whole(self) -> bool:
         """Whether each process must hold all texts."""
-        return self.exhaustive or self.candidates is not Candidates.SHARED_MASS
+        return self.exhaustive or self.candidates is Candidates.SHARED_SQUARES
 
     @property
     def looks_further(self) -> bool:

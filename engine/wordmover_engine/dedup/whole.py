@@ -1,18 +1,16 @@
-"""Further candidates, from a search of the whole corpus: for `exhaustive`, and for the metrics other than WMD."""
+"""Further candidates, from a search of the whole corpus: for `exhaustive`, and for `tfidf_cosine`."""
 
 from functools import cached_property
 
 import numpy as np
 
-from wordmover_engine.arrays import Array, Ints, Longs
+from wordmover_engine.arrays import Array, Longs
 from wordmover_engine.dedup.candidates import CANDIDATE
 from wordmover_engine.dedup.corpus import Corpus
-from wordmover_engine.dedup.crowding import CROWD, MOST_CANDIDATES
+from wordmover_engine.dedup.crowding import CROWD
 from wordmover_engine.dedup.exhaustive import ExhaustiveIndex
 from wordmover_engine.dedup.index import Index
 from wordmover_engine.dedup.shares import weighted_bags
-from wordmover_engine.metrics.measures import space_of
-from wordmover_engine.metrics.table import BERT_COSINE, Candidates, Method
 
 # Enough to amortise a kernel call, and few enough that their candidates fit in memory.
 _QUERIES_AT_ONCE = 256
@@ -37,8 +35,6 @@ class WholeSearch:
         before = np.minimum(texts, self._settled) if corpus.rule.against else texts
         if self._exhaustive:
             left, right = self._exhaustive.candidates(texts, before, corpus.max_distance)
-        elif corpus.rule.candidates is Candidates.ENCODER:
-            left, right = _encoder_candidates(corpus, texts, before)
         else:
             left, right, _ = self._index.candidates(self._index.bags, texts, before)
         near = corpus.distances(left, right, corpus.max_distance) <= corpus.max_distance
@@ -48,21 +44,3 @@ class WholeSearch:
         found = np.zeros(near.sum(), CANDIDATE)
         found["row"], found["other"] = left[near], right[near]
         return found
-
-
-def _encoder_candidates(corpus: Corpus, texts: Longs, before: Longs) -> tuple[Ints, Ints]:
-    """By blocked matrix product. In `combined`, the encoder's part alone must stay within `max_distance`."""
-    assert BERT_COSINE.vectors
-    assert BERT_COSINE.measure
-    points = space_of(corpus.batch, BERT_COSINE.vectors, BERT_COSINE.measure).points
-    size, max_distance, groups = before.max(initial=0), corpus.max_distance, corpus.texts.groups
-    if corpus.rule.metric.method is Method.BLEND:
-        blend = corpus.batch.context.blend
-        max_distance = (max_distance * sum(blend) / blend[2]) ** 2 if max_distance * sum(blend) < blend[2] else 2.0
-    close = points[texts] @ points[:size].T >= 1 - max_distance - 1e-4
-    close &= np.arange(size) < before[:, None]
-    if groups.any():
-        close &= groups[:size] == groups[texts, None]
-    close[close.sum(axis=1) > MOST_CANDIDATES] = False
-    rows, right = np.nonzero(close)
-    return texts[rows].astype(np.int32), right.astype(np.int32)

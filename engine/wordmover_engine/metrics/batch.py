@@ -10,9 +10,9 @@ import numpy as np
 from wordmover_engine import strings
 from wordmover_engine.arrays import Array, Floats
 from wordmover_engine.bags import Bags, bag_tokens
+from wordmover_engine.encoders.encoder import Encoder
+from wordmover_engine.encoders.own import load_encoder
 from wordmover_engine.metrics.table import DEFAULT_BLEND
-from wordmover_engine.models.encoder import Encoder
-from wordmover_engine.models.minilm import default_encoder
 from wordmover_engine.models.model import Model
 from wordmover_engine.text.settings import TextSettings
 from wordmover_engine.text.tokens import Tokens, tokenise
@@ -32,11 +32,12 @@ class Context:
     settings: TextSettings = field(default_factory=TextSettings)
     statistics: Statistics = field(default_factory=dict)
     blend: tuple[float, float, float] = DEFAULT_BLEND
-    other_encoder: Encoder | None = None
+    # Pinned; else the default.
+    encoder_name: str | None = None
 
     @property
     def encoder(self) -> Encoder:
-        return self.other_encoder or default_encoder(self.model.store)
+        return load_encoder(self.model.store, self.encoder_name)
 
 
 class Batch:

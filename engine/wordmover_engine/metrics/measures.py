@@ -8,7 +8,7 @@ from scipy import sparse
 
 from wordmover_engine.arrays import Array, Doubles
 from wordmover_engine.metrics.batch import Batch, Matrix
-from wordmover_engine.metrics.table import Measure, Vectors
+from wordmover_engine.metrics.table import BERT_COSINE, Measure, Metric, Vectors
 from wordmover_engine.metrics.vectors import squared_lengths, unit_rows, vectors_of
 
 _PAIRS_AT_ONCE = 20_000
@@ -57,6 +57,13 @@ MEASURES: dict[str, Callable[[Batch, str], Space]] = {
 
 def space_of(batch: Batch, vectors: Vectors, measure: Measure) -> Space:
     return batch.derived(f"{vectors.name}_{measure.name}", lambda _: MEASURES[measure.name](batch, vectors.name))
+
+
+def unit_vectors(batch: Batch, metric: Metric = BERT_COSINE) -> Matrix:
+    """Of a metric that is a cosine."""
+    assert metric.vectors
+    assert metric.measure
+    return space_of(batch, metric.vectors, metric.measure).points
 
 
 def has_vector(batch: Batch, vectors: str) -> Array:

@@ -1,14 +1,16 @@
 """Fitting what some metrics need from a corpus: IDF, topics, variances and covariance."""
 
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import reduce
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from wordmover_engine.arrays import Array
+from wordmover_engine.arrays import Array, Floats
 from wordmover_engine.bags import count_words
 from wordmover_engine.errors import InputError, option
 from wordmover_engine.metrics import topics
@@ -25,6 +27,12 @@ SPARSE_AXES = 100
 FEWEST_TEXTS = 3
 
 
+class _Drawn(NamedTuple):
+    lot: float
+    text: str
+    number: int
+
+
 def word_frequencies(tokens: Tokens) -> dict[str, Array]:
     """In how many texts each word occurs."""
     words = count_words(tokens.starts, tokens.words, np.ones(len(tokens.keys)))[1]
@@ -33,24 +41,34 @@ def word_frequencies(tokens: Tokens) -> dict[str, Array]:
 
 
 def fit(
-    metrics: Sequence[Metric], chunks: Iterable[Sequence[str]], context: Context, cut: Iterable[Tokens] | None = None
+    metrics: Sequence[Metric],
+    chunks: Iterable[Sequence[str]],
+    context: Context,
+    cut: Iterable[Tokens] | None = None,
+    vectors_at: Callable[[list[int]], Floats] | None = None,
 ) -> dict[str, Array]:
     """IDF counts every text. The rest is fitted on a seeded sample, so that memory and time are bounded.
 
-    `cut` is the same texts as tokens, if they have been cut already.
+    `cut` is the same texts as tokens, if they have been cut already. `vectors_at` gives the user's own vectors
+    of texts, by their numbers from 0.
     """
     statistics = reduce(_added, map(word_frequencies, cut or ()), word_frequencies(Batch([], context).tokens))
     draw = random.Random(0)
     sampled = [metric for metric in metrics if metric.needs_corpus]
-    drawn: list[tuple[float, str]] = []
+    drawn, numbers = list[_Drawn](), count()
     for texts in chunks if sampled or cut is None else ():
         if cut is None:
             statistics = _added(statistics, word_frequencies(Batch(texts, context).tokens))
         if sampled:
-            drawn = _leading(sorted(drawn + [(draw.random(), text) for text in texts]), SAMPLE_CHARACTERS)
+            drawn = _leading(
+                sorted(drawn + [_Drawn(draw.random(), text, next(numbers)) for text in texts]), SAMPLE_CHARACTERS
+            )
     context = replace(context, statistics=statistics)
-    sample = Batch([text for _, text in drawn], context)
-    encoded = Batch([text for _, text in _leading(drawn, ENCODED_CHARACTERS)], context)
+    sample = Batch([each.text for each in drawn], context)
+    if vectors_at and drawn:
+        encoded = Batch(sample.texts, context, encoded=vectors_at([each.number for each in drawn]))
+    else:
+        encoded = Batch([each.text for each in _leading(drawn, ENCODED_CHARACTERS)], context)
     if sampled:
         statistics["sample_keys"] = sample.tokens.keys
     for metric in sampled:
@@ -64,8 +82,8 @@ def _added(first: dict[str, Array], second: dict[str, Array]) -> dict[str, Array
     return {"keys": keys, "frequencies": counts, "documents": first["documents"] + second["documents"]}
 
 
-def _leading(drawn: list[tuple[float, str]], characters: int) -> list[tuple[float, str]]:
-    fitting = int(np.searchsorted(np.cumsum([len(text) for _, text in drawn]), characters))
+def _leading(drawn: list[_Drawn], characters: int) -> list[_Drawn]:
+    fitting = int(np.searchsorted(np.cumsum([len(each.text) for each in drawn]), characters))
     return drawn[: min(max(fitting, 20), SAMPLE_TEXTS)]
 
 
@@ -122,7 +140,7 @@ def _principal_axes(matrix: Matrix) -> tuple[Array, Array]:
     if not sparse.issparse(matrix):
         variances, axes = np.linalg.eigh(ledoit_wolf(matrix)[0])
         return variances, axes
-    count = min(SPARSE_AXES, min(matrix.shape) - 1)
-    basis = PCA(count, svd_solver="arpack", random_state=0).fit(matrix).components_.T
+    wanted = min(SPARSE_AXES, min(matrix.shape) - 1)
+    basis = PCA(wanted, svd_solver="arpack", random_state=0).fit(matrix).components_.T
     variances, axes = _principal_axes(matrix @ basis)
     return variances, (basis @ axes).astype(np.float32)

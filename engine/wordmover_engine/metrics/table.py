@@ -43,7 +43,7 @@ class Candidates(Enum):
 
     SHARED_MASS = "by an index of the words' masses"
     SHARED_SQUARES = "by an index of the squares of unit vectors, which misses none"
-    ENCODER = "by a product of all encoded texts"
+    ENCODER = "by a search for the nearest vectors"
 
 
 class ForDedup(NamedTuple):

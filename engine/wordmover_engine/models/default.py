@@ -11,8 +11,9 @@ from tqdm import tqdm
 
 from wordmover_engine import strings
 from wordmover_engine.arrays import Array, Floats
+from wordmover_engine.encoders.default import REPOSITORY, default_encoder
+from wordmover_engine.encoders.encoder import TOKENIZER, Transformer
 from wordmover_engine.models.frequencies import write_weights
-from wordmover_engine.models.minilm import REPOSITORY, MiniLM
 from wordmover_engine.models.pieces import PIECE_LENGTH, WORD_START
 from wordmover_engine.models.store import DEFAULT_MODEL, Manifest, ModelStore
 from wordmover_engine.text.normalise import HAN
@@ -27,13 +28,13 @@ def build_default(store: ModelStore) -> str:
     with store.drafting(DEFAULT_MODEL) as draft:
         if fingerprint := store.names().get(DEFAULT_MODEL):
             return fingerprint
-        size = _write_pieces(MiniLM(store, threads=os.cpu_count() or 1), draft)
+        size = _write_pieces(default_encoder(store, threads=os.cpu_count() or 1), draft)
         write_weights(draft)
         return store.publish(draft, DEFAULT_MODEL, Manifest("pieces", size, DIMENSIONS, REPOSITORY))
 
 
-def _write_pieces(encoder: MiniLM, folder: Path) -> int:
-    vocabulary = json.loads((encoder.folder / "tokenizer.json").read_bytes())["model"]["vocab"]
+def _write_pieces(encoder: Transformer, folder: Path) -> int:
+    vocabulary = json.loads((encoder.folder / TOKENIZER).read_bytes())["model"]["vocab"]
     ids = [number for number, (piece, _) in enumerate(vocabulary) if _USEFUL_PIECE.fullmatch(piece)]
     pooled = []
     with tqdm(
@@ -43,7 +44,7 @@ def _write_pieces(encoder: MiniLM, folder: Path) -> int:
         mininterval=0.1 if sys.stderr.isatty() else 10,
     ) as progress:
         for start in range(0, len(ids), _BATCH):
-            pooled.append(encoder.states([[number] for number in ids[start : start + _BATCH]]).mean(axis=1))
+            pooled.append(encoder.encode([[number] for number in ids[start : start + _BATCH]], "text").vectors)
             progress.update(len(pooled[-1]))
     np.save(folder / "keys.npy", strings.keys_of(strings.pack([vocabulary[number][0] for number in ids])))
     np.save(folder / "scores.npy", np.array([vocabulary[number][1] for number in ids], np.float32))

@@ -100,10 +100,11 @@ def take(tokens: Tokens, texts: Array) -> Tokens:
     """The chosen texts, over the words that they use."""
     starts, positions = take_ragged(tokens.starts, texts)
     words = tokens.words[positions]
-    used = np.zeros(len(tokens.keys), np.bool_)
-    used[words] = True
-    renumbered = (np.cumsum(used) - 1).astype(np.int32)
-    return Tokens(starts, renumbered[words], tokens.keys[used], strings.take(tokens.spellings, np.flatnonzero(used)))
+    is_used, renumbered = np.zeros(len(tokens.keys), np.bool_), np.empty(len(tokens.keys), np.int32)
+    is_used[words] = True
+    used = np.flatnonzero(is_used)
+    renumbered[used] = np.arange(len(used))
+    return Tokens(starts, renumbered[words], tokens.keys[used], strings.take(tokens.spellings, used))
 
 
 def _cut_as_written(text: str, folded: str, cut: Cut) -> list[str]:

@@ -11,13 +11,16 @@ PURPOSES = {
     "score": "Score pairs: columns text_a, text_b and optionally id.",
     "dedup": "Find the duplicates in a file. Several files, or a folder of them, are one corpus.",
     "search": "Find the nearest texts of a corpus for each query.",
+    "leaks": "Find the test items that occur in a training corpus.",
     "matrix": "Score all pairs of a small corpus.",
     "align": "Match the sentences or paragraphs of pairs of long texts.",
 }
+# It takes no file, so the handle of a collection submits it.
+REMOVAL = "removal"
 
 
 def kind_named(name: str) -> "JobKind[Any]":
-    if name not in PURPOSES:
+    if name not in (*PURPOSES, REMOVAL):
         raise LookupError(name)
     kind: JobKind[Any] = import_module(f"{__name__}.{name}").KIND
     return kind

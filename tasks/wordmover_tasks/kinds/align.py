@@ -13,7 +13,7 @@ from wordmover_engine.text.splitting import Unit
 from wordmover_tasks import limits
 from wordmover_tasks.keywords import OneMetricKeywords
 from wordmover_tasks.kinds.kind import FIT, JobKind, Plan, Stage, Store, fitting
-from wordmover_tasks.options import OneMetricOptions
+from wordmover_tasks.options import JobOptions, OneMetricOptions
 from wordmover_tasks.reading.columns import TWO_TEXTS
 from wordmover_tasks.reading.rows import Rows
 from wordmover_tasks.submitting.plan import Extent
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _USUAL_PASSAGES = 50
 
 
-class AlignOptions(OneMetricOptions):
+class AlignOptions(OneMetricOptions, JobOptions):
     bare = TWO_TEXTS
 
     unit: Unit = Field("sentence", description="The passages to match.")

@@ -1,33 +1,25 @@
 """A dedup job: which rows another row makes needless. Its stages are in stages/dedup."""
 
 from dataclasses import replace
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import sqlalchemy as sql
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, model_validator
 from sqlalchemy import Connection
 
-from wordmover_db import collections, spared
+from wordmover_db import collection_rows, collections, spared
 from wordmover_db.database import Database, Query, Row
 from wordmover_db.inputs import layout_of
 from wordmover_db.jobs import JobRecord
 from wordmover_db.results import Filters, Found, Paging, ResultRow
 from wordmover_db.schema import REPLAN, Cluster, InputText, Member, NearPair
-from wordmover_engine.dedup.rule import Keep, Rule
+from wordmover_engine.dedup.rule import Keep, Rule, cells_for
 from wordmover_engine.errors import InputError, option
-from wordmover_engine.metrics.table import METRICS, DedupMetric, Method, Metric
-from wordmover_tasks.keywords import JobKeywords, VerdictKeywords
+from wordmover_engine.metrics.table import METRICS, WMD, Candidates, DedupMetric, Metric
+from wordmover_tasks.collection import remembered
+from wordmover_tasks.keywords import CollectionKeywords, VerdictKeywords
 from wordmover_tasks.kinds.kind import JobKind, Link, Plan, SecondInput, Stage, in_stages, other_columns
-from wordmover_tasks.options import (
-    DURATION_PATTERN,
-    Columns,
-    JobOptions,
-    Label,
-    Name,
-    TextOptions,
-    VerdictOptions,
-    seconds_in,
-)
+from wordmover_tasks.options import CollectionOptions, Columns, Label, Name, VerdictOptions
 from wordmover_tasks.reading.columns import Expected
 from wordmover_tasks.reading.rows import RowReader
 from wordmover_tasks.submitting.plan import PER_BYTE, PER_ROW, Extent, parts
@@ -37,16 +29,18 @@ _COPIES_PER_ROW, _KEEP_PER_ROW, _KEYS_PER_ROW, _FAST_KEYS_PER_ROW = 1e-6, 3e-6, 
 _KEYS_PER_BYTE = PER_BYTE / 20
 # Judging takes about half as long as cutting into words, and a tenth of the rows have a copy or a duplicate.
 _MATCH_PER_BYTE, _CLUSTERED = PER_BYTE / 2, 0.1
-# A search of the whole corpus also costs by the pair: least by an index, more with each word's neighbours, and most as
-# a product of encoded texts. Listing those neighbours takes ten times as long as cutting.
-_PER_PAIR, _PER_PAIR_EXHAUSTIVE, _PER_PAIR_ENCODED, _EXHAUSTIVE_FACTOR = 2e-10, 1.5e-9, 1e-8, 10
+# A search of the whole corpus also costs by the pair: less by an index than with each word's neighbours. Listing those
+# neighbours takes ten times as long as cutting.
+_PER_PAIR, _PER_PAIR_EXHAUSTIVE, _EXHAUSTIVE_FACTOR = 2e-10, 1.5e-9, 10
+# A cosine within a matrix product. Finding the cells takes a hundred for each two of them.
+_PER_COSINE, _COSINES_FOR_CELLS = 1e-8, 100
 # A read takes 15 ms. In a small corpus every fifth row may need one, and beyond the first 20 s a fiftieth of that.
 _READING_PER_ROW, _DENSE_READING_SECONDS, _THINNING = 15e-3 / 5, 20, 50
 # Every shard of a stage deals to every shard of the next, so their product must stay bearable.
 _MOST_RECEIVERS = 1000
 
 
-class DedupOptions(VerdictOptions, JobOptions):
+class DedupOptions(VerdictOptions, CollectionOptions):
     text_columns: Columns = Field(
         [], max_length=100, description="A column to compare. If several are named, every one must agree."
     )
@@ -61,24 +55,23 @@ class DedupOptions(VerdictOptions, JobOptions):
     exhaustive: bool = Field(False, description="Provably find every pair within the threshold; slower.")
     keep: Keep = Field("first", description="Which row of a cluster to keep.")
     keep_by: Label | None = Field(None, description="Among equal rows, keep the one that is highest in this column.")
-    group_by: Label | None = Field(None, description="Only rows that agree in this column can be duplicates.")
-    time_column: Label | None = Field(None, description="The column that holds each row's time.")
-    window: Annotated[str, Field(pattern=DURATION_PATTERN)] | None = Field(
-        None, description="Rows further apart in time, such as 3d or 12h, are no duplicates."
-    )
     collection: Name | None = Field(None, description="Check against this stored collection, and add the rows to it.")
+    replace: bool = Field(False, description="A row whose id the collection has takes the place of the stored one.")
 
     @model_validator(mode="after")
-    def _options_agree(self) -> Self:
-        window, keep, time_column, exhaustive = map(option, ("window", "keep", "time_column", "exhaustive"))
-        by_transport = METRICS[self.metric].method is Method.TRANSPORT
-        timed = self.window or self.keep == "newest"
+    def _options_agree(self, info: ValidationInfo) -> Self:
+        keep, exhaustive, threshold = map(option, ("keep", "exhaustive", "threshold"))
+        is_final, has_own_vectors = self.is_final(info), self.encoder or self.vector_column
         broken = {
-            f"{window} and {keep}=newest need {time_column}": timed and not self.time_column,
-            f"{window} must be longer than 0": self.window and not seconds_in(self.window),
-            f"{exhaustive} applies to the metric wmd only": self.exhaustive and not by_transport,
-            f"a collection takes the metric wmd, without {exhaustive}": self.collection
-            and (self.exhaustive or not by_transport),
+            f"{keep}=newest needs {option('time_column')}": is_final and self.keep == "newest" and not self.time_column,
+            f"{exhaustive} applies to the metric wmd only": self.exhaustive and self.metric != WMD.name,
+            f"a collection does not take {exhaustive}": self.collection and self.exhaustive,
+            f"{option('replace')} needs {option('collection')}": self.replace and not self.collection,
+            # To some encoders, all texts are within the default.
+            f"with your own vectors and no guards, choose a {threshold}": is_final
+            and has_own_vectors
+            and not self.guards
+            and self.threshold is None,
         }
         if problems := [problem for problem, holds in broken.items() if holds]:
             raise ValueError("; ".join(problems))
@@ -90,35 +83,32 @@ class DedupOptions(VerdictOptions, JobOptions):
 
     @property
     def expected(self) -> Expected:
-        details = self.id_column, self.group_by, self.time_column, self.keep_by
-        return Expected(self.text_columns, self.bare, *details, whole_records=True)
+        whole = replace(super().expected, keep_by=self.keep_by, whole_records=True)
+        return replace(whole, other_columns=True, odd_main_cells=bool(self.collection))
 
     def rule(self, against: bool = False) -> Rule:
-        window = seconds_in(self.window) if self.window else None
         return Rule(
             METRICS[self.metric],
             self.threshold,
             self.guards,
             self.exhaustive,
             self.keep,
-            window,
+            self.window_seconds,
             against,
             self.match,
             self.fast,
+            bool(self.collection),
         )
 
 
-class DedupKeywords(JobKeywords, VerdictKeywords, total=False):
+class DedupKeywords(CollectionKeywords, VerdictKeywords, total=False):
     metric: DedupMetric
     threshold: float | None
     guards: bool
     exhaustive: bool
     keep: Keep
     keep_by: str | None
-    group_by: str | None
-    time_column: str | None
-    window: str | None
-    collection: str | None
+    replace: bool
 
 
 class DedupRow(ResultRow):
@@ -140,6 +130,7 @@ PLAN = Stage(REPLAN, in_stages("dedup.plan:plan"))
 PREPARE = Stage("prepare", in_stages("dedup.texts:prepare"), by_rows=True, uses_statistics=False)
 RECALL = Stage("recall", in_stages("dedup.recall:recall_stored"))
 COPIES = Stage("copies", in_stages("dedup.copies:find_copies"))
+CELLS = Stage("cells", in_stages("dedup.candidates:find_cells"))
 KEYS = Stage("keys", in_stages("dedup.candidates:deal_keys"))
 CANDIDATES = Stage("candidates", in_stages("dedup.candidates:join_keys"))
 NEIGHBOURS = Stage("neighbours", in_stages("dedup.match:list_neighbours"))
@@ -153,25 +144,30 @@ FINISH = Stage("finish", in_stages("dedup.finish:finish"))
 class DedupKind(JobKind[DedupOptions]):
     name, options, row = "dedup", DedupOptions, DedupRow
     input_name, several_files = "corpus", True
-    second_input = SecondInput("against", "Report the rows that duplicate a row of this corpus, instead.")
-    stages = (PLAN, PREPARE, RECALL, COPIES, KEYS, CANDIDATES, NEIGHBOURS, MATCH, LINK, CLUSTER, KEEP, FINISH)
+    second_input = SecondInput(
+        "against", "Report the rows that duplicate a whole row of this corpus. For passages, see `leaks`."
+    )
+    stages = (PLAN, PREPARE, RECALL, COPIES, CELLS, KEYS, CANDIDATES, NEIGHBOURS, MATCH, LINK, CLUSTER, KEEP, FINISH)
     # Its rows always have the input's columns, so asking for them changes nothing.
     filters = ("min", "max", "cluster", "only", "with_input")
+
+    def completed(self, database: Database, options: DedupOptions) -> DedupOptions:
+        if not options.collection:
+            return options
+        with database.read() as connection:
+            stored = collections.find(connection, options.collection)
+        return remembered.for_a_batch(options, stored)
 
     def holds_its_input(self, options: DedupOptions) -> bool:
         return options.rule().searches_whole or bool(options.collection)
 
     def before_reading(self, database: Database, options: DedupOptions, rows: RowReader, reference: RowReader) -> None:
         rows.choice.agree_with(reference.choice)
-        if not options.collection:
-            return
-        with database.read() as connection:
-            stored = collections.find(connection, options.collection)
-        if stored and "parts" not in stored.settings:  # Made by the first release, it holds one text of each row.
-            rows.choice.narrow_to(())
-        elif stored and (first := stored.settings["parts"]) != (these := rows.choice.parts) and len(first + these) > 2:
-            note = f"The collection began with rows of {' and '.join(first)}, and these have {' and '.join(these)}."
-            rows.notes[f"{note} Rows are duplicates only if they fill the same columns."] = None
+        if reference.choice.names:
+            rows.notes["Whole rows are compared. To find texts inside longer documents, use `wordmover leaks`."] = None
+        if options.collection:
+            with database.read() as connection:
+                remembered.read_as_stored(rows, collections.find(connection, options.collection))
 
     def plan(self, options: DedupOptions, rows: Extent, reference: Extent) -> Plan:
         if reference.rows and options.collection:
@@ -182,20 +178,17 @@ class DedupKind(JobKind[DedupOptions]):
         reading = min(dense, _DENSE_READING_SECONDS + dense / _THINNING) * rule.reads
         neighbours = size * PER_BYTE * _EXHAUSTIVE_FACTOR * rule.exhaustive
         if rule.searches_whole:
-            per_pair = (
-                _PER_PAIR_ENCODED
-                if rule.metric.uses_encoder
-                else _PER_PAIR_EXHAUSTIVE
-                if rule.exhaustive
-                else _PER_PAIR
-            )
+            per_pair = _PER_PAIR_EXHAUSTIVE if rule.exhaustive else _PER_PAIR
             matching += neighbours + rows.rows * (reference.rows or rows.rows / 2) * per_pair
+        cells = cells_for(count) * (rule.candidates is Candidates.ENCODER)
+        keys += count * cells * _PER_COSINE
         most = min(rows.rows, _MOST_RECEIVERS)
         return {
             PREPARE: reference.runs + rows.runs,
             # It loads the collection's index, and cannot be cut.
             RECALL: parts(0.1, 1) if options.collection else [],
             COPIES: parts(count * _COPIES_PER_ROW, _MOST_RECEIVERS),
+            CELLS: parts(cells**2 * _COSINES_FOR_CELLS * _PER_COSINE, 1) if cells else [],
             KEYS: parts(keys, len(reference.runs + rows.runs)),
             CANDIDATES: parts(keys, _MOST_RECEIVERS),
             NEIGHBOURS: parts(neighbours) if rule.exhaustive else [],
@@ -214,10 +207,9 @@ class DedupKind(JobKind[DedupOptions]):
 
     def on_store(self, connection: Connection, job_id: str, options: DedupOptions, rows: RowReader) -> None:
         if options.collection:
-            settings = options.model_dump(mode="json", include=set(TextOptions.model_fields))
-            settings |= {"group_by": bool(options.group_by), "time_column": bool(options.time_column)}
-            collections.join(connection, options.collection, settings, rows.choice.parts)
-            collections.resent_rows(connection, job_id, options.collection)
+            fixed, learnt = remembered.fixed_settings(options), remembered.learnt_settings(options, rows)
+            collections.join(connection, options.collection, fixed, learnt, rows.choice.parts)
+            collection_rows.known_rows(connection, job_id, options.collection, options.replace)
 
     def fields(self, connection: Connection, job: JobRecord, filters: Filters) -> list[str]:
         return list(spared.SparedPair.__dataclass_fields__) if filters.only == "spared" else DedupRow.fields()

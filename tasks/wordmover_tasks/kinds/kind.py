@@ -29,6 +29,14 @@ Options = TypeVar("Options", bound=JobOptions)
 Store = Callable[[Connection], dict[str, Any] | None]
 
 
+def together(*stores: Store) -> Store:
+    def store(connection: Connection) -> None:
+        for each in stores:
+            each(connection)
+
+    return store
+
+
 class Stage(NamedTuple):
     """`run` computes a shard. A stage `by_rows` works on each row alone, so one that crashes it can be singled out."""
 
@@ -54,6 +62,7 @@ class SecondInput(NamedTuple):
     name: str
     purpose: str
     required: bool = False
+    several_files: bool = False
 
 
 FOR_STATISTICS = SecondInput("reference", "Fit statistics (IDF, topics, variances) on this corpus.")
@@ -86,7 +95,17 @@ class JobKind(ABC, Generic[Options]):
     # Whether its rows say which of several input files they are from.
     names_files: ClassVar[bool] = True
 
+    # Whether the rows that it keeps or drops are those of its second input.
+    cleans_second_input: ClassVar[bool] = False
+
     # Submitting.
+
+    def completed(self, database: Database, options: Options) -> Options:
+        """With what a collection remembers."""
+        return options
+
+    def needs_second_input(self, options: Options) -> bool:
+        return self.second_input.required
 
     def before_reading(self, database: Database, options: Options, rows: RowReader, reference: RowReader) -> None:
         """May change which columns are read."""

@@ -12,8 +12,9 @@ from wordmover_db.results import Filters, Found, Paging, ResultRow, renamed
 from wordmover_db.schema import Cell, InputText
 from wordmover_engine.errors import InputError
 from wordmover_tasks import limits
+from wordmover_tasks.keywords import OneMetricKeywords, VectorKeywords
 from wordmover_tasks.kinds.kind import FIT, PREPARE, JobKind, Plan, Stage, Store, fitting
-from wordmover_tasks.options import OneMetricOptions
+from wordmover_tasks.options import OneMetricOptions, VectorOptions
 from wordmover_tasks.reading.rows import Rows
 from wordmover_tasks.submitting.plan import Extent, all_pairs_seconds, parts
 
@@ -24,7 +25,11 @@ if TYPE_CHECKING:
 _MOST_ROWS_A_PAGE = 100
 
 
-class MatrixOptions(OneMetricOptions):
+class MatrixOptions(OneMetricOptions, VectorOptions):
+    pass
+
+
+class MatrixKeywords(OneMetricKeywords, VectorKeywords, total=False):
     pass
 
 

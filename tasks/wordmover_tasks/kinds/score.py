@@ -10,9 +10,9 @@ from sqlalchemy.orm import aliased
 from wordmover_db.jobs import JobRecord
 from wordmover_db.results import Filters, Found, Paging, ResultRow
 from wordmover_db.schema import InputPair, Score
-from wordmover_tasks.keywords import FittedKeywords, JobKeywords
+from wordmover_tasks.keywords import FittedKeywords, VectorKeywords
 from wordmover_tasks.kinds.kind import FIT, JobKind, Link, Plan, Stage, Store, fitting, in_stages, other_columns
-from wordmover_tasks.options import JobOptions, SeveralMetricOptions
+from wordmover_tasks.options import SeveralMetricOptions, VectorOptions
 from wordmover_tasks.reading.columns import TWO_TEXTS
 from wordmover_tasks.submitting.plan import Extent
 
@@ -20,11 +20,11 @@ if TYPE_CHECKING:
     from wordmover_tasks.running.work import Work
 
 
-class ScoreOptions(SeveralMetricOptions, JobOptions):
+class ScoreOptions(SeveralMetricOptions, VectorOptions):
     bare = TWO_TEXTS
 
 
-class ScoreKeywords(JobKeywords, FittedKeywords, total=False):
+class ScoreKeywords(VectorKeywords, FittedKeywords, total=False):
     metrics: Sequence[str]
 
 
@@ -48,7 +48,7 @@ def _score(work: "Work") -> Store:
     from wordmover_tasks.stages.statistics import already_cut
 
     pairs = work.pairs()
-    batch, size = Batch(pairs.texts, work.context, already_cut(work, pairs)), len(work.rows)
+    batch, size = Batch(pairs.texts, work.context, already_cut(work, pairs), pairs.vectors), len(work.rows)
     # The table's key is by row, then by metric, and rows go in fastest in that order.
     metrics = sorted(work.options.used_metrics, key=lambda metric: metric.name)
     values = np.stack([score_pairs(batch, m, np.arange(size), size + np.arange(size)) for m in metrics], 1).ravel()

@@ -1,16 +1,24 @@
 """A search job: the nearest texts of a corpus for each query."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Self
 
 import sqlalchemy as sql
-from pydantic import Field
+from pydantic import Field, model_validator
+from sqlalchemy import Connection
 
+from wordmover_db import collection_rows, collections
+from wordmover_db.collection_rows import cells_of, stored_columns
+from wordmover_db.collections import CollectionRecord
+from wordmover_db.database import Database
 from wordmover_db.inputs import layout_of
 from wordmover_db.jobs import JobRecord
 from wordmover_db.results import Filters, Found, Paging, ResultRow
 from wordmover_db.schema import InputText, Neighbour, ReferenceText
-from wordmover_tasks.keywords import OneMetricKeywords
+from wordmover_engine.dedup.rule import Rule
+from wordmover_engine.errors import InputError, option
+from wordmover_tasks.collection import remembered
+from wordmover_tasks.keywords import CollectionKeywords, OneMetricKeywords
 from wordmover_tasks.kinds.kind import (
     FIT,
     PREPARE,
@@ -23,7 +31,8 @@ from wordmover_tasks.kinds.kind import (
     fitting,
     other_columns,
 )
-from wordmover_tasks.options import OneMetricOptions
+from wordmover_tasks.options import CollectionOptions, Name, OneMetricOptions
+from wordmover_tasks.reading.rows import RowReader
 from wordmover_tasks.submitting.plan import Extent, all_pairs_seconds, parts
 
 if TYPE_CHECKING:
@@ -31,13 +40,26 @@ if TYPE_CHECKING:
 
 # Bounds spare about nine in ten of the comparisons.
 _SHARE_COMPARED = 0.1
+# In a collection of some tens of thousands.
+_SECONDS_A_QUESTION = 3e-3
+MOST_FOUND = 1000
 
 
-class SearchOptions(OneMetricOptions):
-    k: int = Field(10, ge=1, le=1000, description="How many texts to find for each query.")
+class SearchOptions(OneMetricOptions, CollectionOptions):
+    asks_queries = True
+
+    k: int = Field(10, ge=1, le=MOST_FOUND, description="How many texts to find for each query.")
+    collection: Name | None = Field(None, description="Search this stored collection, in place of a corpus.")
+
+    @model_validator(mode="after")
+    def _scope_needs_a_collection(self) -> Self:
+        for name in () if self.collection else ("group_by", "time_column", "window"):
+            if getattr(self, name):
+                raise ValueError(f"{option(name)} needs {option('collection')}")
+        return self
 
 
-class SearchKeywords(OneMetricKeywords, total=False):
+class SearchKeywords(OneMetricKeywords, CollectionKeywords, total=False):
     k: int
 
 
@@ -68,41 +90,98 @@ def _search(work: "Work") -> Store:
     return work.inserting(Neighbour, row_no=row_no, rank=ranks, reference_row_no=texts, distance=distances)
 
 
-SEARCH = Stage("search", _search)
+def _ask(work: "Work") -> Store:
+    from wordmover_tasks.collection.asking import Asking
+
+    options, queries = work.options_as(SearchOptions), work.part_of(range(1, work.job.row_count + 1)).tolist()
+    with work.database.read() as connection:
+        stored = collections.get(connection, str(options.collection))
+    stored.check(remembered.fixed_settings(options))
+    rule = Rule(options.used_metrics[0], window_seconds=options.window_seconds)
+    asking = Asking(work.database, stored, work.preparer, rule, work.job.created_at.timestamp())
+    rows: list[tuple[Any, ...]] = []
+    for row, hits in zip(
+        queries, asking.search(work.text_columns_at(queries), options.k) if queries else (), strict=True
+    ):
+        rows += [(row, rank, hit.row.position, hit.distance, hit.row.id) for rank, hit in enumerate(hits, 1)]
+        rows += [] if hits else [(row, 0, None, None, None)]
+    names = ("row_no", "rank", "reference_row_no", "distance", "found_id")
+    return work.inserting(Neighbour, **dict(zip(names, zip(*rows, strict=True), strict=False)))
+
+
+SEARCH, ASK = Stage("search", _search), Stage("ask", _ask)
 
 
 class SearchKind(JobKind[SearchOptions]):
     name, options, row = "search", SearchOptions, SearchRow
-    input_name, second_input = "queries", SecondInput("corpus", "The texts to search.", required=True)
-    stages = (FIT, PREPARE, SEARCH)
+    input_name, second_input = "queries", SecondInput("corpus", "The texts to search.")
+    stages = (FIT, PREPARE, SEARCH, ASK)
     filters = ("min", "max", "with_input")
     one_result_for_each_row = False
 
+    def completed(self, database: Database, options: SearchOptions) -> SearchOptions:
+        if not options.collection:
+            return options
+        with database.read() as connection:
+            stored = collections.get(connection, options.collection)
+        filled = remembered.filled_in(options, remembered.options_of(stored) | {"text_columns": [], "id_column": None})
+        stored.check(remembered.fixed_settings(filled))
+        return filled.doing_without(None if options.time_column else filled.time_column)
+
+    def needs_second_input(self, options: SearchOptions) -> bool:
+        return not options.collection
+
+    def before_reading(self, database: Database, options: SearchOptions, rows: RowReader, reference: RowReader) -> None:
+        if options.collection:
+            with database.read() as connection:
+                rows.dimensions = collections.get(connection, options.collection).settings.get("dimensions", 0)
+
     def plan(self, options: SearchOptions, rows: Extent, reference: Extent) -> Plan:
+        if options.collection and reference.rows:
+            raise InputError("choose either a collection or a corpus to search")
+        if options.collection:
+            return {ASK: parts(sum(run.seconds for run in rows.runs) + rows.rows * _SECONDS_A_QUESTION, rows.rows)}
         seconds = _SHARE_COMPARED * all_pairs_seconds(options.used_metrics[0], rows, reference)
         fit = fitting(options, rows.rows, rows, reference)
         return {FIT: fit, PREPARE: reference.runs + rows.runs, SEARCH: parts(seconds, rows.rows)}
 
+    def fields(self, connection: Connection, job: JobRecord, filters: Filters) -> list[str]:
+        stored = filters.with_input and collections.find(connection, job.options.get("collection") or "")
+        return SearchRow.fields() + (list(stored_columns(stored, SearchRow.fields())) if stored else [])
+
     def page(self, paging: Paging, job: JobRecord, filters: Filters, with_others: bool) -> Found:
         hit = sql.and_(ReferenceText.job_id == job.id, ReferenceText.row_no == Neighbour.reference_row_no)
+        in_the_corpus = sql.select(ReferenceText.id).where(hit).correlate(Neighbour).scalar_subquery()
         query = sql.select(
             InputText.id.label("query_id"),
             sql.func.nullif(Neighbour.rank, 0).label("rank"),
-            sql.select(ReferenceText.id).where(hit).correlate(Neighbour).scalar_subquery().label("id"),
+            sql.func.coalesce(Neighbour.found_id, in_the_corpus).label("id"),
             Neighbour.distance,
         )
         fewer = replace(paging, limit=max(paging.limit // job.options["k"], 1))
         narrowed = filters.narrow(query, InputText.id, Neighbour.distance)
-        return fewer.many_each(narrowed, InputText, Neighbour, SearchRow, Neighbour.reference_row_no)
+        found = fewer.many_each(narrowed, InputText, Neighbour, SearchRow, Neighbour.reference_row_no)
+        if stored := filters.with_input and collections.find(paging.connection, job.options.get("collection") or ""):
+            _add_stored_columns(paging.connection, stored, found)
+        return found
 
     def carried(self, job: JobRecord, filters: Filters) -> list[Link]:
         own = [Link(f"query_{name}", name) for name in other_columns(job.layout)]
         found = [Link(name, name, "reference row") for name in other_columns(layout_of(job, reference=True))]
-        return own + found if filters.with_input else []
+        return own + found * bool(job.reference_count) if filters.with_input else []
 
     def ids(self, job: JobRecord) -> list[Link]:
         links = Link("query_id", job.layout["id"]), Link("id", layout_of(job, reference=True)["id"], "reference row")
         return [link for link in links if link.column]
+
+
+def _add_stored_columns(connection: Connection, stored: CollectionRecord, found: Found) -> None:
+    """As the rows are now. One that has been removed has none."""
+    rows = collection_rows.shown_rows(connection, stored.name, set(filter(None, found.others)))
+    names = stored_columns(stored, SearchRow.fields())
+    for result, position in zip(found.rows, found.others, strict=True):
+        row = rows.get(position or 0)
+        result |= cells_of(row, names) if row and row.id == result["id"] else dict.fromkeys(names)
 
 
 KIND = SearchKind()

@@ -25,6 +25,7 @@ from wordmover_tasks.queue.broker import HELD_LIST, INTAKE_QUEUE, Broker, intake
 from wordmover_tasks.reading.blocks import Origin, blocks_of
 from wordmover_tasks.reading.cells import storable
 from wordmover_tasks.reading.columns import ONE_TEXT
+from wordmover_tasks.submitting.encoders import with_prepared_encoder
 from wordmover_tasks.submitting.submit import Submission, submit
 
 SUBMIT_TASK = "wordmover.submit"
@@ -72,7 +73,7 @@ def _settle(database: Database, channel: Any, message: bytes) -> bool:
     job_id = hashlib.sha256(message).hexdigest()[:20]
     try:
         job_id, envelope = _opened(channel, message)
-        submit(database, _submission(envelope, len(message)), job_id)
+        submit(database, _submission(database, envelope, len(message)), job_id)
         log.info("job=%s taken in", job_id)
     except Exception as error:
         failure = failure_of(error)
@@ -117,7 +118,7 @@ def _opened(channel: Any, message: bytes) -> tuple[str, Any]:
     return task_id, envelope
 
 
-def _submission(envelope: Any, size: int) -> Submission:
+def _submission(database: Database, envelope: Any, size: int) -> Submission:
     if size > limits.MESSAGE_BYTES:
         raise InputError(f"the message has {size:,} bytes; the limit is {limits.MESSAGE_BYTES:,}. Send several jobs")
     if "task" not in envelope.headers:
@@ -137,6 +138,7 @@ def _submission(envelope: Any, size: int) -> Submission:
     if not isinstance(rows, list) or not isinstance(reference, list | None):
         raise InputError("rows and reference must be lists")
     kind = kind_named(named["kind"])
-    options = parse(kind.options, named.get("options") or {})
+    options = with_prepared_encoder(database, parse(kind.options, named.get("options") or {}))
+    options = kind.completed(database, options)
     second = None if reference is None else blocks_of(reference, Origin(bare=ONE_TEXT))
     return Submission(kind, options, blocks_of(rows, Origin(bare=options.expected.bare)), second)

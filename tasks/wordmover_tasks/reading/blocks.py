@@ -7,7 +7,7 @@ from itertools import chain, islice, repeat
 from typing import Any, ClassVar
 
 from wordmover_engine.errors import InputError
-from wordmover_tasks.reading import cells
+from wordmover_tasks.reading import cells, vectors
 from wordmover_tasks.reading.columns import Expected
 
 Record = dict[str, Any]
@@ -66,6 +66,9 @@ class Block:
 
     def column(self, name: str) -> list[Any]:
         return [record.get(name) for record in self.records]
+
+    def vectors(self, name: str) -> list[bytes]:
+        return list(map(vectors.packed, self.column(name)))
 
     def some_of(self, names: Sequence[str]) -> Iterator[Record]:
         """Each row's cells in these columns."""

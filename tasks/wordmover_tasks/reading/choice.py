@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from wordmover_engine.errors import InputError, option
 from wordmover_tasks.reading import columns
 from wordmover_tasks.reading.columns import Expected
+from wordmover_tasks.reading.fields import CHAT
 from wordmover_tasks.reading.sample import Sample
 
 # In UTF-8: a label such as Mrs or 先生, and a sentence or more.
@@ -15,10 +16,11 @@ _PART_ORDER = {part: number for number, part in enumerate(columns.PARTS)}
 class Choice:
     """`texts` are the two columns of a pair, or else those of a record, with its main text first."""
 
-    def __init__(self, sample: Sample, expected: Expected, second: bool) -> None:
-        """In a `second` input, a named text or id column that it lacks is chosen as usual."""
+    def __init__(self, sample: Sample, expected: Expected) -> None:
+        """Where it lacks an optional column of texts or ids, one is chosen as usual."""
         self.names = dict.fromkeys(sample.names)
-        self.id = self.group = self.time = self.keep_by = None
+        self.id = self.group = self.time = self.keep_by = self._echo = None
+        self.vectors = list[str]()
         self.texts = list(columns.TWO_TEXTS if expected.pairs else columns.ONE_TEXT)
         self._is_empty, self._named = not sample.rows, False
         # The parts that may join a record when their column appears later in the input.
@@ -26,12 +28,15 @@ class Choice:
         if self._is_empty:
             return
         names, whole = sample.names, expected.whole_records
-        details = expected.group, expected.time, expected.keep_by
-        self.group, self.time, self.keep_by = (name and columns.named(name, names) for name in details)
-        wanted, wanted_id = expected.texts, expected.id
-        if second:
-            wanted = [name for name in wanted if columns.find(name, names)]
-            wanted_id = wanted_id and columns.find(wanted_id, names)
+        lacking = {name for name in expected.optional if name and not columns.find(name, names)}
+        self.group, self.time, self.keep_by = (
+            columns.named(name, names) if name and name not in lacking else None
+            for name in (expected.group, expected.time, expected.keep_by)
+        )
+        self.vectors = [columns.named(name, names) for name in expected.vectors]
+        self._echo = "text" if _echoes_a_column(sample) else None
+        wanted = [name for name in expected.texts if name not in lacking]
+        wanted_id = None if expected.id in lacking else expected.id
         usual_id = next(filter(None, (columns.find(name, names) for name in columns.ID_NAMES)), None)
         self.id = columns.named(wanted_id, names) if wanted_id else usual_id
         if wanted:
@@ -46,7 +51,8 @@ class Choice:
 
     @property
     def free(self) -> list[str]:
-        return [name for name in self.names if name not in (self.id, self.group, self.time, self.keep_by)]
+        taken = self.id, self.group, self.time, self.keep_by, self._echo, *self.vectors
+        return [name for name in self.names if name not in taken]
 
     def admit(self, names: Sequence[str]) -> None:
         """Takes note of further columns: a key of JSON Lines may first appear on any line."""
@@ -85,6 +91,14 @@ class Choice:
                 f"the rows to check against have the columns {columns.listing(list(reference.names))}; "
                 f"they need all that {option('text_columns')} names"
             )
+
+
+def _echoes_a_column(sample: Sample) -> bool:
+    """In dedup's own results, the field `text` may only repeat the main column of a record."""
+    if not {"text", "cluster", "duplicate_of"} <= set(sample.names):
+        return False
+    mains = (name for name in sample.names if name != "text" and columns.plain(name) in columns.MAIN_NAMES)
+    return any(columns.part_of(name) == CHAT or sample.filled(name) == sample.filled("text") for name in mains)
 
 
 def _pair(free: Sequence[str], names: Sequence[str]) -> list[str]:

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
 from wordmover_engine.errors import InputError
@@ -76,7 +76,7 @@ def plain(name: str) -> str:
 class Expected:
     """What is asked of an input: the columns that the user named, and those of a `bare` text or tuple.
 
-    With `whole_records`, all parts of a record are compared, and its other columns are stored beside it.
+    With `whole_records`, all parts of a record are compared.
     """
 
     texts: Sequence[str] = ()
@@ -86,6 +86,12 @@ class Expected:
     time: str | None = None
     keep_by: str | None = None
     whole_records: bool = False
+    vectors: Sequence[str] = ()
+    # Those of the named columns that it may lack.
+    optional: Collection[str] = ()
+    # Whether each row's other columns are stored beside it, and also a main cell that is no plain text.
+    other_columns: bool = False
+    odd_main_cells: bool = False
 
     @property
     def pairs(self) -> bool:
@@ -93,12 +99,7 @@ class Expected:
 
     @property
     def named(self) -> list[str]:
-        return [*self.texts, *filter(None, (self.id, self.group, self.time, self.keep_by))]
-
-    @property
-    def of_the_reference(self) -> "Expected":
-        """A second input is always a corpus, and none of its rows is dropped."""
-        return replace(self, texts=() if self.pairs else self.texts, bare=ONE_TEXT, keep_by=None)
+        return [*self.texts, *self.vectors, *filter(None, (self.id, self.group, self.time, self.keep_by))]
 
     def knows(self, cell: object) -> bool:
         """Whether a cell is a column name that is usual, or that the user gave."""

@@ -15,6 +15,7 @@ from wordmover_tasks.reading.columns import Expected
 from wordmover_tasks.reading.fields import CHAT, fields_in
 from wordmover_tasks.reading.sample import Sample
 from wordmover_tasks.reading.times import seconds_since_epoch
+from wordmover_tasks.reading.vectors import INVALID, NUMBER_BYTES
 
 
 class Rows(NamedTuple):
@@ -32,10 +33,11 @@ class Rows(NamedTuple):
     # All that is compared, where that is more than the text.
     records: list[str | None] | None = None
     keep_values: list[str | None] | None = None
+    vectors: list[bytes | None] | None = None
 
     def stored_columns(self) -> dict[str, list[Any] | None]:
         """By their names in the table of pairs, or of texts."""
-        own: dict[str, list[Any] | None] = {"id": self.ids, "problem": self.problems}
+        own: dict[str, list[Any] | None] = {"id": self.ids, "problem": self.problems, "vector": self.vectors}
         if len(self.texts) == 2:
             return own | dict(zip(columns.TWO_TEXTS, self.texts, strict=True))
         own |= {"text": self.texts[0], "extra": self.extras, "group_key": self.groups, "time": self.times}
@@ -49,14 +51,17 @@ class Rows(NamedTuple):
 
 
 class RowReader:
-    def __init__(self, blocks: Iterable[Block], expected: Expected, second: bool = False) -> None:
+    def __init__(self, blocks: Iterable[Block], expected: Expected) -> None:
         sample = Sample(blocks)
-        self._blocks, self.pairs, self._whole_records = sample.blocks, expected.pairs, expected.whole_records
-        self.choice = Choice(sample, expected, second)
+        self._blocks, self.pairs, self._expected = sample.blocks, expected.pairs, expected
+        # Of the user's vectors: those of the first row that has one, unless they are set beforehand.
+        self.dimensions = 0
+        self.choice = Choice(sample, expected)
         self.notes: dict[str, None] = {}
         self.not_compared, self._has_text, self._first_problem = 0, False, ""
         self._filled: set[str] = set()
         self._has_records = False
+        self.other_columns: dict[str, None] = {}
 
     @property
     def layout(self) -> dict[str, Any]:
@@ -114,20 +119,44 @@ class RowReader:
             rows = Rows(block, numbers, ids, problems, texts)
         else:
             main, whole = self._records({name: block.column(own(name)) for name in choice.labels}, problems)
-            rows = Rows(block, numbers, ids, problems, [main], records=whole if self._whole_records else None)
+            rows = Rows(block, numbers, ids, problems, [main], records=whole if self._expected.whole_records else None)
         self._count_and_check(rows)
-        if not self._whole_records:
-            return rows
         groups, times, values = (
             list(zip(numbers, block.column(own(name)), strict=True)) if name else []
             for name in (choice.group, choice.time, choice.keep_by)
         )
         return rows._replace(
-            extras=_extras(block, {own(choice.texts[0]), choice.id and own(choice.id)}, numbers),
+            extras=self._extras(rows, own(choice.texts[0]), {*map(own, filter(None, (choice.id, *choice.vectors)))}),
+            vectors=self._vectors(rows, list(map(own, choice.vectors))) if choice.vectors else None,
             groups=[storable(as_key(cell)) for _, cell in groups] or None,
             times=[_time(cell, row, str(choice.time)) for row, cell in times] or None,
             keep_values=[_keep_value(cell, row) for row, cell in values] or None,
         )
+
+    def _extras(self, rows: Rows, main: str, stored_apart: set[str]) -> list[str] | None:
+        if not self._expected.other_columns:
+            return None
+        is_odd = self._expected.odd_main_cells and rows.records and rows.block.column(main) != rows.texts[0]
+        others = [name for name in rows.block.names if name not in stored_apart and (is_odd or name != main)]
+        if not others:
+            return None
+        self.other_columns.update(dict.fromkeys(others))
+        extras = [json_of(cells).decode() for cells in rows.block.some_of(others)]
+        if max(map(len, extras), default=0) > limits.OTHER_COLUMNS_BYTES:
+            row, limit = rows.numbers[extras.index(max(extras, key=len))], limits.OTHER_COLUMNS_BYTES
+            raise InputError(f"row {row}: its other columns exceed the limit of {limit:,} characters")
+        return extras
+
+    def _vectors(self, rows: Rows, names: list[str]) -> list[bytes | None]:
+        """None for a row that lacks one, as only a row without a text may."""
+        sides = list(map(rows.block.vectors, names))
+        for name, vectors, texts in zip(names, sides, rows.compared, strict=True):
+            self.dimensions = self.dimensions or len(next(filter(None, vectors), b"")) // NUMBER_BYTES
+            size = min(self.dimensions, limits.VECTOR_DIMENSIONS) * NUMBER_BYTES
+            for row, vector, text in zip(rows.numbers, vectors, texts, strict=True):
+                if (len(vector) != size or not size) and (vector or text.strip()):
+                    raise InputError(f"row {row}: {name[:40]!r} {_fault_of(vector, self.dimensions)}")
+        return [b"".join(both) if all(both) else None for both in zip(*sides, strict=True)]
 
     def _texts(self, name: str, cells: list[Any], problems: list[str | None]) -> list[str]:
         if not set(map(type, cells)) <= {str}:
@@ -191,15 +220,13 @@ def _ids(cells: list[Any], numbers: range) -> list[str | None]:
     return ids if kinds == {int} else [storable(text) if text and not text.isspace() else None for text in ids]
 
 
-def _extras(block: Block, own: set[str | None], numbers: range) -> list[str] | None:
-    others = [name for name in block.names if name not in own]
-    if not others:
-        return None
-    extras = [json_of(cells).decode() for cells in block.some_of(others)]
-    if max(map(len, extras), default=0) > limits.OTHER_COLUMNS_BYTES:
-        row = numbers[extras.index(max(extras, key=len))]
-        raise InputError(f"row {row}: its other columns exceed the limit of {limits.OTHER_COLUMNS_BYTES:,} characters")
-    return extras
+def _fault_of(vector: bytes, dimensions: int) -> str:
+    if not vector or vector == INVALID:
+        return "is no list of finite numbers" if vector else "has no vector"
+    count, most = len(vector) // NUMBER_BYTES, limits.VECTOR_DIMENSIONS
+    return f"has {count:,} numbers; " + (
+        f"the limit is {most:,}" if count > most else f"the others have {dimensions:,}"
+    )
 
 
 def _time(cell: Any, row: int, name: str) -> float:

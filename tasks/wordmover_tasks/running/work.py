@@ -1,6 +1,6 @@
 """What a stage is given: one leased shard, and the means to read its job."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -10,12 +10,13 @@ from wordmover_db import inputs
 from wordmover_db.database import Database, insert_columns
 from wordmover_db.schema import STATISTICS, Base, InputPair, InputText, ReferenceText
 from wordmover_db.shards import Lease, Part
-from wordmover_engine.arrays import Array, Longs, from_bytes, to_bytes
+from wordmover_engine.arrays import Array, Floats, Longs, from_bytes, to_bytes
 from wordmover_engine.metrics.batch import Context
 from wordmover_engine.models.model import Model
 from wordmover_tasks.kinds import kind_named
 from wordmover_tasks.kinds.kind import Store
-from wordmover_tasks.options import JobOptions
+from wordmover_tasks.options import JobOptions, MetricOptions
+from wordmover_tasks.preparing import Preparer, TextColumns, unpacked
 from wordmover_tasks.running.recent import RecentCache
 
 Value = TypeVar("Value")
@@ -32,6 +33,7 @@ class Pairs(NamedTuple):
 
     texts: list[str]
     problems: Sequence[str | None]
+    vectors: Floats | None
 
 
 class Work:
@@ -65,9 +67,20 @@ class Work:
 
     @cached_property
     def context(self) -> Context:
-        fitted = self.stage.uses_statistics and any(metric.is_fitted for metric in self.options.used_metrics)
+        options = self.options
+        assert isinstance(options, MetricOptions)
+        fitted = self.stage.uses_statistics and any(metric.is_fitted for metric in options.used_metrics)
         stored = self.remember(STATISTICS, lambda: list(self.artifacts(STATISTICS))) if fitted else []
-        return Context(self.model, self.options.text_settings(), stored[0] if stored else {}, self.options.blend)
+        return Context(self.model, options.text_settings(), stored[0] if stored else {}, options.blend, options.encoder)
+
+    @property
+    def dimensions(self) -> int:
+        """Of the user's own vectors."""
+        return int(self.job.layout.get("dimensions", 0))
+
+    @property
+    def preparer(self) -> Preparer:
+        return Preparer(self.options, self.context, self.dimensions)
 
     def input_table(self, reference: bool) -> inputs.InputTable:
         return ReferenceText if reference else InputPair if self.options.expected.pairs else InputText
@@ -77,12 +90,23 @@ class Work:
         with self.database.read() as connection:
             return inputs.read_columns(connection, self.input_table(self.span.reference), self.job.id, self.rows, names)
 
+    def text_columns(self) -> TextColumns:
+        return TextColumns(*self.columns(*TextColumns._fields))
+
+    def text_columns_at(self, rows: Collection[int], reference: bool = False) -> TextColumns:
+        """Of any rows, in their order."""
+        with self.database.read() as connection:
+            table = self.input_table(reference)
+            return TextColumns(*inputs.read_rows(connection, table, self.job.id, rows, TextColumns._fields))
+
     def pairs(self) -> Pairs:
-        first, second, problems = self.columns("text_a", "text_b", "problem")
+        first, second, problems, vectors = self.columns("text_a", "text_b", "problem", "vector")
         texts = [*first, *second]
         if any(problems):
             texts = ["" if problem else text for text, problem in zip(texts, problems * 2, strict=True)]
-        return Pairs(texts, problems)
+        if not self.options.expected.vectors:
+            return Pairs(texts, problems, None)
+        return Pairs(texts, problems, np.vstack(np.hsplit(unpacked(vectors, 2 * max(self.dimensions, 1)), 2)))
 
     def part_of(self, whole: range) -> Longs:
         """This shard's share of a range, in a stage that is cut into parts.

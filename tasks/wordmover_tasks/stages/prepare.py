@@ -1,7 +1,6 @@
 """The stage that does the costly work on each text of a corpus once, and loading what it left."""
 
-from collections.abc import Sequence
-
+from wordmover_engine.encoders.recipe import Role
 from wordmover_engine.metrics.batch import Batch
 from wordmover_engine.prepared import Prepared, join, prepare
 from wordmover_tasks.kinds.kind import Store
@@ -12,14 +11,10 @@ def artifact_of(reference: bool) -> str:
     return "prepared_reference" if reference else "prepared"
 
 
-def compared_texts(*columns: Sequence[str]) -> list[str]:
-    """From the columns text, record and problem. A row with a problem is blank."""
-    return ["" if problem else record or text for text, record, problem in zip(*columns, strict=True)]
-
-
 def prepare_texts(work: Work) -> Store:
-    texts = compared_texts(*work.columns("text", "record", "problem"))
-    prepared = prepare(texts, work.context, work.options.used_metrics[0].encodes_texts)
+    rows, asks = work.text_columns(), work.options.asks_queries
+    role: Role = "document" if work.span.reference else "query" if asks else "text"
+    prepared = prepare(rows.compared, work.context, work.preparer.encoding(rows.vector, role))
     return work.saving(artifact_of(work.span.reference), prepared.to_arrays())
 
 

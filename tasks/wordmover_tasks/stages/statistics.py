@@ -1,13 +1,18 @@
 """The stages that fit a job's statistics, once, so that no score depends on its shard."""
 
 from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
 
 from wordmover_db import inputs
 from wordmover_db.schema import STATISTICS, InputPair
+from wordmover_engine.arrays import Floats
 from wordmover_engine.metrics.batch import Batch
 from wordmover_engine.metrics.statistics import fit
 from wordmover_engine.text.tokens import Tokens
 from wordmover_tasks.kinds.kind import Store
+from wordmover_tasks.preparing import unpacked
 from wordmover_tasks.running.work import Pairs, Work
 
 _CUT = "cut"
@@ -30,7 +35,20 @@ def fit_statistics(work: Work) -> Store:
     with work.database.read() as connection:
         is_cut = bool(inputs.artifact_parts(connection, work.job.id, _CUT))
     cut = map(Tokens.from_arrays, work.artifacts(_CUT)) if is_cut else None
-    return work.saving(STATISTICS, fit(work.options.used_metrics, _chunks(work), work.context, cut))
+    vectors_at = partial(_own_vectors, work) if work.options.expected.vectors else None
+    return work.saving(STATISTICS, fit(work.options.used_metrics, _chunks(work), work.context, cut, vectors_at))
+
+
+def _own_vectors(work: Work, texts: list[int]) -> Floats:
+    table = work.input_table(reference=work.job.reference_count > 0)
+    sides = 2 if table is InputPair else 1
+    rows, places = np.unique(np.array(texts) // sides + 1, return_inverse=True)
+    with work.database.read() as connection:
+        [cells] = inputs.read_rows(connection, table, work.job.id, rows.tolist(), ["vector"])
+    vectors: Floats = unpacked(cells, sides * work.dimensions).reshape(len(rows), sides, -1)[
+        places, np.array(texts) % sides
+    ]
+    return vectors
 
 
 def _chunks(work: Work) -> Iterator[list[str]]:

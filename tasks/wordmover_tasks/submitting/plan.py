@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from wordmover_db.shards import Part
 from wordmover_engine.metrics.table import Metric
+from wordmover_tasks.options import JobOptions
 
 # Long enough to make a shard's few transactions negligible, and short enough for a small job to get its turn soon.
 SHARD_SECONDS = _USUAL_SHARD_SECONDS = 0.3
@@ -21,6 +22,10 @@ PER_BYTE = 2e-7
 _PER_BYTE_SQUARED = 2e-10
 # The encoder takes some 250 times as long as cutting.
 _ENCODER_PER_BYTE = 250 * PER_BYTE
+# Reading a text and scanning it, for a job that has no metric.
+_SCAN_PER_BYTE = PER_BYTE / 10
+# More than moving one number takes, so that a shard's vectors stay a few MB.
+_PER_DIMENSION = 2e-7
 # One pair of short texts or of vectors, within a kernel or a matrix product.
 _PER_PAIR = 1e-6
 # Each part is a row of the shards table, and the job's progress reads them all.
@@ -39,20 +44,23 @@ class Share(NamedTuple):
 class Extent:
     """The size of one input, gathered as its rows go by, and the runs of rows that make a shard each."""
 
-    metrics: Sequence[Metric]
+    options: JobOptions
     is_reference: bool = False
     rows: int = 0
     characters: int = 0
     size: int = 0
+    # Of the user's own vectors.
+    dimensions: int = 0
     runs: list[Share] = field(default_factory=list)
     _seconds: float = 0.0
     _start: int = 1
 
     def __post_init__(self) -> None:
-        encodings = len({metric.encodes_pieces for metric in self.metrics if metric.uses_encoder})
-        self._per_byte = PER_BYTE + _ENCODER_PER_BYTE * encodings
+        metrics = self.options.used_metrics
+        encodings = len({metric.encodes_pieces for metric in metrics if metric.uses_encoder}) * self.options.encodes
+        self._per_byte = PER_BYTE + _ENCODER_PER_BYTE * encodings if metrics else _SCAN_PER_BYTE
         # Metrics on the same vectors make them once.
-        self._per_row = PER_ROW * len(self.metrics) + max((m.seconds_per_row for m in self.metrics), default=0)
+        self._per_row = PER_ROW * (len(metrics) or 1) + max((metric.seconds_per_row for metric in metrics), default=0)
 
     def add(self, *columns: Sequence[str]) -> None:
         """Rows of one text, or of two."""
@@ -60,7 +68,7 @@ class Extent:
         self.add_sizes(sum(sum(map(len, column)) for column in columns), *sizes)
 
     def add_sizes(self, characters: int, first: Sequence[int], second: Sequence[int] = ()) -> None:
-        per_row, per_byte, before = self._per_row, self._per_byte, self.rows
+        per_row, per_byte, before = self._per_row + _PER_DIMENSION * self.dimensions, self._per_byte, self.rows
         if second:
             costs = [
                 per_row + per_byte * (a + b) + _PER_BYTE_SQUARED * a * b for a, b in zip(first, second, strict=True)

@@ -31,6 +31,7 @@ class Spool:
         self._places: list[blocks.Place] = []
         self._gave_ids, self._marks = False, 0
         for rows in reader:
+            extent.dimensions = reader.dimensions
             extent.add(*rows.compared)
             check(rows, extent)
             self._write(rows)

@@ -53,17 +53,22 @@ def submit(database: Database, submission: Submission, job_id: str, **columns: A
     kind, options = submission.kind, submission.options
     collection, check = kind.collection_of(options), partial(kind.check_rows, options)
     reader = RowReader(submission.rows, options.expected)
-    reference_reader = RowReader(submission.reference or (), options.expected.of_the_reference, second=True)
+    reference_reader = RowReader(submission.reference or (), options.expected_of_the_reference)
     kind.before_reading(database, options, reader, reference_reader)
     with SpooledTemporaryFile(_HELD_BYTES) as first, SpooledTemporaryFile(_HELD_BYTES) as second:
-        rows = Spool(first, reader, Extent(options.used_metrics), check)
-        reference = Spool(second, reference_reader, Extent(options.used_metrics, is_reference=True), check)
-        if (submission.reference is not None or kind.second_input.required) and not reference.extent.rows:
-            raise InputError("the corpus to compare with has no rows")
+        rows = Spool(first, reader, Extent(options), check)
+        reference_reader.dimensions = reader.dimensions
+        reference = Spool(second, reference_reader, Extent(options, is_reference=True), check)
+        if (submission.reference is not None or kind.needs_second_input(options)) and not reference.extent.rows:
+            raise InputError(
+                f"the corpus to compare with {'is missing' if submission.reference is None else 'has no rows'}"
+            )
         spans = kind.spans(options, rows.extent, reference.extent) if rows.extent.rows else []
         layout: dict[str, Any] = reader.layout | {
-            "reference": reference_reader.layout,
+            "reference": reference_reader.layout | {"files": reference.files},
             "files": rows.files,
+            "dimensions": reference_reader.dimensions,
+            "others": list(reader.other_columns),
             "notes": list(reader.notes | reference_reader.notes) + ["The input is empty."] * (not spans),
             "sources": submission.sources,
             "digest": f"{rows.digest:08x}{reference.digest:08x}",
@@ -78,7 +83,7 @@ def submit(database: Database, submission: Submission, job_id: str, **columns: A
                 options=options.model_dump(mode="json"),
                 layout=layout,
                 summary={"not_compared": reader.not_compared} if reader.not_compared else {},
-                model=options.model,
+                model=options.word_model,
                 collection=collection,
                 row_count=rows.extent.rows,
                 reference_count=reference.extent.rows,
@@ -104,7 +109,10 @@ def _check_same_job(
     connection: Connection, stored: jobs.JobRecord, submission: Submission, digest: str, rows: Spool, reference: Spool
 ) -> None:
     options = submission.options
-    if stored.kind != submission.kind.name or options.model_validate(stored.options) != options:
+    if (
+        stored.kind != submission.kind.name
+        or options.model_validate(stored.options).model_dump() != options.model_dump()
+    ):
         same = False
     elif "files" in stored.layout:
         same = stored.layout["digest"] == digest

@@ -3,8 +3,8 @@
 from fastapi import APIRouter
 
 from wordmover.web import errors
-from wordmover.web.api import jobs, results, reviewing, submitting
+from wordmover.web.api import collections, jobs, results, reviewing, submitting
 
 router = APIRouter(prefix="/v1", responses=errors.DOCUMENTED)
-for module in (submitting, jobs, results, reviewing):
+for module in (submitting, jobs, results, reviewing, collections):
     router.include_router(module.router)

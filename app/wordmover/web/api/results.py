@@ -2,32 +2,21 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass
-from itertools import chain
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import StreamingResponse
-from starlette.background import BackgroundTask
 
 from wordmover.files.formats import Format
 from wordmover.files.writing import encode
 from wordmover.job import Job
 from wordmover.web import bodies
+from wordmover.web.downloads import ANY_FORMAT, download
 from wordmover.web.parameters import Limit, Number, Offset, TheJob, Words
 from wordmover_db.results import Only
 from wordmover_tasks.reading.cells import json_of
 
 router = APIRouter()
-
-_MEDIA_TYPES = {
-    "jsonl": "application/x-ndjson",
-    "json": "application/json",
-    "csv": "text/csv",
-    "tsv": "text/tab-separated-values",
-    "txt": "text/plain",
-    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-    "parquet": "application/vnd.apache.parquet",
-}
 
 
 @dataclass
@@ -51,30 +40,11 @@ def results(job: TheJob, filters: Filters, after: Offset = 0, limit: Limit = 100
     return Response(json_of({"rows": page.rows, "next": page.next}), media_type="application/json")
 
 
-@router.get(
-    "/jobs/{job_id}/export",
-    response_class=StreamingResponse,
-    responses={200: {"content": {media_type: {} for media_type in _MEDIA_TYPES.values()}}},
-)
+@router.get("/jobs/{job_id}/export", response_class=StreamingResponse, responses=ANY_FORMAT)
 def export(job: TheJob, filters: Filters, format: Format = "jsonl") -> StreamingResponse:
     """All results as one file, streamed."""
-    chunks = _exported(job, filters, format)
-    name = f"{job.id.replace(':', '-')}-{filters.only or 'results'}.{format}"
-    disposition = {"Content-Disposition": f'attachment; filename="{name}"'}
-    # The first chunk is made now, so that a refusal still gets its status.
-    body = chain([next(chunks, b"")], chunks)
-    return _Export(body, headers=disposition, media_type=_MEDIA_TYPES[format], background=BackgroundTask(chunks.close))
-
-
-class _Export(StreamingResponse):
-    async def __call__(self, *exchange: Any) -> None:
-        """Its snapshot ends with it, even if the client leaves midway."""
-        ending, self.background = self.background, None
-        try:
-            await super().__call__(*exchange)
-        finally:
-            if ending:
-                await ending()
+    name = f"{job.id.replace(':', '-')}-{filters.only or 'results'}"
+    return download(_exported(job, filters, format), name, format)
 
 
 def _exported(job: Job[Any], filters: ResultFilters, file_format: Format) -> Generator[bytes]:

@@ -20,6 +20,7 @@ from wordmover_engine.reports import Comparison
 from wordmover_tasks.kinds import PURPOSES, all_kinds, kind_named
 from wordmover_tasks.kinds.kind import JobKind
 from wordmover_tasks.options import parse
+from wordmover_tasks.submitting.encoders import with_prepared_encoder
 
 router = APIRouter()
 
@@ -29,8 +30,9 @@ KindName = Literal[*PURPOSES]  # type: ignore[valid-type]
 
 def _submitter(kind: JobKind[Any]) -> Callable[..., JobStatus]:
     def submit(body: Any, client: TheClient, response: Response, idempotency_key: Key = None) -> JobStatus:
+        options = with_prepared_encoder(client.database, body.options)
         with errors.concerning("rows"):
-            return accepted(client.submit(kind, body.options, body.rows, body.reference, idempotency_key), response)
+            return accepted(client.submit(kind, options, body.rows, body.reference, idempotency_key), response)
 
     submit.__annotations__ = submit.__annotations__ | {"body": bodies.body_of(kind)}
     return submit
@@ -45,7 +47,7 @@ def submit_file(
     client: TheClient,
     response: Response,
     file: list[UploadFile],
-    reference: UploadFile | None = None,
+    reference: list[UploadFile] | None = None,
     kind: Annotated[KindName, Form()] = "dedup",
     options: Annotated[str, Form(description="The job's options, as a JSON object.")] = "{}",
     format: Annotated[Format | None, Form()] = None,
@@ -58,13 +60,16 @@ def submit_file(
     except (ValueError, RecursionError):
         raise InputError("options is not JSON", field="options") from None
     with scratch_folder() as folder, errors.concerning("file"):
-        parsed = parse(kind_named(kind).options, given)
+        parsed = with_prepared_encoder(client.database, parse(kind_named(kind).options, given))
         rows = [
             DataFile(_saved(each, folder / str(number)), format, encoding, sheet, _name_of(each))
             for number, each in enumerate(file)
         ]
-        others = DataFile(_saved(reference, folder / "other"), name=_name_of(reference)) if reference else None
-        return accepted(client.submit(kind_named(kind), parsed, rows, others, idempotency_key), response)
+        others = [
+            DataFile(_saved(each, folder / f"other {number}"), name=_name_of(each))
+            for number, each in enumerate(reference or ())
+        ]
+        return accepted(client.submit(kind_named(kind), parsed, rows, others or None, idempotency_key), response)
 
 
 def _saved(upload: UploadFile, path: Path) -> Path:
@@ -80,4 +85,5 @@ def _name_of(upload: UploadFile) -> str:
 @router.post("/compare")
 def compare(body: bodies.CompareBody, client: TheClient) -> Comparison:
     """Score one pair, and wait for the answer."""
-    return direct.compare(client.settings, body.text_a, body.text_b, body.options, body.reference)
+    options = with_prepared_encoder(client.database, body.options)
+    return direct.compare(client.settings, body.text_a, body.text_b, options, body.reference)

@@ -10,13 +10,12 @@ from wordmover_db.schema import Cluster, Member
 from wordmover_engine.arrays import Array, Longs
 from wordmover_engine.dedup.clusters import Outcome, Rows, Settled, form_clusters
 from wordmover_tasks.kinds.dedup import DedupOptions
-from wordmover_tasks.kinds.kind import Store
+from wordmover_tasks.kinds.kind import Store, together
 from wordmover_tasks.running.work import Work
 from wordmover_tasks.stages.dedup.link import LINKED
 from wordmover_tasks.stages.dedup.loading import loaded
 from wordmover_tasks.stages.dedup.match import duplicates_of
 from wordmover_tasks.stages.dedup.numbering import places_in, turns_of
-from wordmover_tasks.stages.dedup.shuffle import together
 from wordmover_tasks.stages.dedup.texts import recalled
 
 TALLY, MERE_COPIES = "cluster tally", "mere copies"

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from wordmover_engine.arrays import Array
-from wordmover_tasks.kinds.kind import Store
+from wordmover_tasks.kinds.kind import Store, together
 from wordmover_tasks.running.work import Work
 from wordmover_tasks.stages.dedup.numbering import turns_of
-from wordmover_tasks.stages.dedup.shuffle import together
 from wordmover_tasks.stages.dedup.texts import IDENTITIES, recalled
 
 _COPIES, _BLANKS = "copies", "blanks"

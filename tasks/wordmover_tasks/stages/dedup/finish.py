@@ -1,33 +1,31 @@
 """The last stage of a dedup job: its summary, and adding its rows to their collection."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection
 
-from wordmover_db import collections, matches
-from wordmover_engine.arrays import Array, to_bytes
-from wordmover_engine.dedup.collection import Segment
+from wordmover_db import matches
 from wordmover_tasks.kinds.kind import Store
 from wordmover_tasks.running.work import Work
 from wordmover_tasks.stages.dedup import cluster, match
 from wordmover_tasks.stages.dedup.candidates import rule_of
 from wordmover_tasks.stages.dedup.copies import blanks_of
-from wordmover_tasks.stages.dedup.texts import parts_of, recalled
+from wordmover_tasks.stages.dedup.extending import extending
+from wordmover_tasks.stages.dedup.texts import recalled
 
 _ONE_STORY = ("covered", "overlap", "unsure")
 _COLUMNS_NAMED = 10
 
 
 def finish(work: Work) -> Store:
-    job, summary, (numbering, _, resent) = work.job, _summary(work), recalled(work)
-    segments = list(_segments(work)) if job.collection else []
+    summary = _summary(work)
+    extend = extending(work, summary) if work.job.collection else None
 
     def store(connection: Connection) -> dict[str, Any]:
-        if job.collection:
-            collections.extend(connection, job, numbering.last_position, job.row_count - len(resent), segments)
+        if extend:
+            extend(connection)
         work.forget()
         return summary
 
@@ -83,20 +81,3 @@ def _same_story(work: Work) -> int:
             ):
                 going.add(goes)
         return matches.count_kept(connection, job.id, going)
-
-
-def _segments(work: Work) -> Iterator[tuple[int, bytes]]:
-    """What later batches need of this one: every row but blanks and mere copies."""
-    numbering, _, resent = recalled(work)
-    needless: Array = np.concatenate(
-        [resent, blanks_of(work), *(p["rows"] for p in work.artifacts(cluster.MERE_COPIES))]
-    )
-    for part in parts_of(work):
-        with work.database.read() as connection:
-            placed = matches.placements(connection, work.job.id, part.rows)
-        rows, clusters, distances = np.array(placed, np.float64).reshape(-1, 3).T
-        if (wanted := ~np.isin(rows, needless)).any():
-            rows = rows[wanted].astype(np.int64)
-            texts, positions = part.load(work).take(rows - part.rows.start), numbering.positions_of(rows)
-            segment = Segment(texts, positions, clusters[wanted].astype(np.int64), np.nan_to_num(distances[wanted]))
-            yield int(positions[0]), to_bytes(segment.to_arrays())

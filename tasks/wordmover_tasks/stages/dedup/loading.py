@@ -9,7 +9,7 @@ from wordmover_engine.dedup.corpus import Corpus
 from wordmover_tasks.running.work import Work
 from wordmover_tasks.stages.dedup.candidates import recurrences_of, rule_of
 from wordmover_tasks.stages.dedup.copies import are_distinct
-from wordmover_tasks.stages.dedup.texts import parts_of, texts_of
+from wordmover_tasks.stages.dedup.texts import parts_of, recalled, texts_of
 
 
 class Loaded(NamedTuple):
@@ -28,7 +28,8 @@ def loaded(work: Work, *needed: Array) -> Loaded:
         return _load(work, np.unique(np.concatenate(needed)))
 
     def whole() -> Loaded:
-        every = np.sort(np.concatenate([part.signed for part in parts_of(work)]))
+        earlier = [-stored.positions] if (stored := recalled(work).stored) else []
+        every = np.sort(np.concatenate([*earlier, *(part.signed for part in parts_of(work))]))
         return _load(work, every[are_distinct(work, every)])
 
     return work.remember("corpus", whole)

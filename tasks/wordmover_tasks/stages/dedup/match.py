@@ -9,11 +9,10 @@ from wordmover_engine.dedup.candidates import likeliest, merged
 from wordmover_engine.dedup.exhaustive import ExhaustiveIndex, close_words, radius_for
 from wordmover_engine.dedup.matching import JudgedPair, judged, near_pairs
 from wordmover_engine.dedup.whole import WholeSearch
-from wordmover_tasks.kinds.kind import Store
+from wordmover_tasks.kinds.kind import Store, together
 from wordmover_tasks.running.work import Work
 from wordmover_tasks.stages.dedup.candidates import CANDIDATES, matcher_of, reach_of, rule_of
 from wordmover_tasks.stages.dedup.loading import Loaded, loaded
-from wordmover_tasks.stages.dedup.shuffle import together
 
 TALLY = "match tally"
 _NEIGHBOURS = "neighbours"

@@ -9,7 +9,7 @@ from wordmover_tasks.submitting.plan import Extent
 
 def plan(work: Work) -> Store:
     job, options = work.job, work.options_as(dedup.DedupOptions)
-    rows, reference = Extent(options.used_metrics), Extent(options.used_metrics, is_reference=True)
+    rows, reference = (Extent(options, is_reference, dimensions=work.dimensions) for is_reference in (False, True))
     with work.database.read() as connection:
         for extent, count in ((rows, job.row_count), (reference, job.reference_count)):
             for lengths, sizes in inputs.text_sizes(connection, work.input_table(extent.is_reference), job.id, count):

@@ -52,11 +52,3 @@ class Shuffle(NamedTuple):
             inputs.delete_artifact(connection, work.job.id, f"{self.name} {work.number}")
 
         return discard
-
-
-def together(*stores: Store) -> Store:
-    def store(connection: Connection) -> None:
-        for each in stores:
-            each(connection)
-
-    return store

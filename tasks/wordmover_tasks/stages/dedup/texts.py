@@ -1,29 +1,27 @@
 """Preparing the texts of a dedup job, and getting any of them back."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from wordmover_db import inputs
-from wordmover_engine import strings
 from wordmover_engine.arrays import Array, Longs
-from wordmover_engine.dedup.collection import Segment
+from wordmover_engine.collection.segment import Segment
 from wordmover_engine.dedup.passage_keys import PassageKeys
 from wordmover_engine.prepared import Prepared, join, prepare_for_dedup
 from wordmover_tasks.kinds import dedup
-from wordmover_tasks.kinds.kind import Store
+from wordmover_tasks.kinds.kind import Store, together
 from wordmover_tasks.running.work import Work
 from wordmover_tasks.stages.dedup.numbering import Numbering, places_in
-from wordmover_tasks.stages.dedup.shuffle import Shuffle, together
-from wordmover_tasks.stages.prepare import artifact_of, compared_texts
+from wordmover_tasks.stages.dedup.shuffle import Shuffle
+from wordmover_tasks.stages.prepare import artifact_of
 
 Taken = TypeVar("Taken", Prepared, PassageKeys)
 
-RECALLED = "recalled"
+RECALLED, MAIN_TEXTS = "recalled", "main texts"
 IDENTITIES = Shuffle("identities", np.dtype([("digest", "<u8", 2), ("row", "<i4")]), dedup.COPIES)
 
-_COLUMNS = ("text", "record", "problem", "group_key", "time")
 # Loading a whole part costs as much as preparing this share of its rows anew.
 _WORTH_LOADING = 1 / 30
 # Of a few MB each. A job with no more parts than this keeps them in memory.
@@ -31,19 +29,12 @@ _PARTS_HELD = 24
 
 
 def prepare(work: Work) -> Store:
-    texts, rows = _prepared(work, work.columns(*_COLUMNS)), np.arange(work.rows.start, work.rows.stop)
-    save = work.saving(artifact_of(work.span.reference), texts.to_arrays())
-    return together(save, dealing_identities(work, texts, -rows if work.span.reference else rows))
-
-
-def _prepared(work: Work, columns: Sequence[Sequence[Any]]) -> Prepared:
-    texts, records, problems, groups, times = columns
-    return prepare_for_dedup(
-        compared_texts(texts, records, problems),
-        work.context,
-        None if groups[0] is None else strings.keys_of(strings.pack(groups)),
-        None if times[0] is None else np.array(times),
-        work.options.used_metrics[0].encodes_texts,
+    columns, rows = work.text_columns(), np.arange(work.rows.start, work.rows.stop)
+    texts, mains = work.preparer.for_dedup(columns), work.job.collection and work.preparer.main_texts(columns)
+    return together(
+        work.saving(artifact_of(work.span.reference), texts.to_arrays()),
+        dealing_identities(work, texts, -rows if work.span.reference else rows),
+        *([work.saving(MAIN_TEXTS, mains.to_arrays())] if mains else []),
     )
 
 
@@ -106,23 +97,23 @@ class _Source(NamedTuple):
 
 
 def _sources(work: Work, signed: Array) -> Iterator[_Source]:
-    """Rows that lie thin in a large corpus are prepared anew."""
+    """Rows that lie thin in a large corpus are prepared anew, unless that takes the encoder."""
     if (stored := recalled(work).stored) and len(earlier := signed[signed < 0]):
         yield _Source(earlier, stored.rows, places_in(stored.positions, -earlier))
     parts = parts_of(work)
+    least_share = _WORTH_LOADING * (len(parts) > _PARTS_HELD and not work.options.encodes)
     for reference in {part.reference for part in parts}:
         sign, scattered = -1 if reference else 1, []
         rows = np.sort(sign * signed[sign * signed > 0]).astype(np.int64)
         own = [part for part in parts if part.reference == reference]
         for part, within in zip(own, np.split(rows, rows.searchsorted([p.rows.start for p in own[1:]])), strict=True):
-            if len(within) > _WORTH_LOADING * len(part.rows) * (len(parts) > _PARTS_HELD):
+            if len(within) > least_share * len(part.rows):
                 yield _Source(sign * within, part.load(work), within - part.rows.start)
             else:
                 scattered += within.tolist()
         if scattered:
-            with work.database.read() as connection:
-                columns = inputs.read_rows(connection, work.input_table(reference), work.job.id, scattered, _COLUMNS)
-            yield _Source(sign * np.array(scattered), _prepared(work, columns), np.arange(len(scattered)))
+            texts = work.preparer.for_dedup(work.text_columns_at(scattered, reference))
+            yield _Source(sign * np.array(scattered), texts, np.arange(len(scattered)))
 
 
 def _gathered(

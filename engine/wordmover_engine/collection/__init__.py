@@ -1,0 +1,1 @@
+"""The rows of a collection as arrays, and the questions that are put to them."""

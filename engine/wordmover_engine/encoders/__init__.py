@@ -1,0 +1,1 @@
+"""Sentence encoders: the default one, and those that users name."""

@@ -1,0 +1,1 @@
+"""Finding test items inside the rows of a corpus."""
