@@ -21,6 +21,8 @@ _BEFORE_NFKC = [
 ]
 # These would be lost as punctuation, so each becomes the symbol that it stands for.
 _SIGNS = {"/": "÷", "*": "×", "-": "\u2212", "!=": "≠", ":)": "☺", ":-)": "☺", ":(": "☹", ":-(": "☹"}
+# NFKC passes over a text that has nothing to change, and these are all that most Chinese texts have.
+_COMMON_WIDE = [(char, unicodedata.normalize("NFKC", char)) for char in "，：；！？（）％…\u3000\u00a0"]
 _SIGN = re.compile(
     r"[-/*!:](?:(?<=!)=|(?<=:)-?[()](?![\w(])|(?<=[\d)] [-/*])(?= [\d(])|(?<=[\d)]\*)(?=[\d(])"
     r"|(?<=\b[a-z] [-/*])(?= \w\b))"
@@ -40,6 +42,9 @@ def compose(text: str) -> str:
         if _SPECIAL.search(text):
             for pattern, replacement in _BEFORE_NFKC:
                 text = pattern.sub(replacement, text)
+        for wide, narrow in _COMMON_WIDE:
+            if wide in text:
+                text = text.replace(wide, narrow)
         text = unicodedata.normalize("NFKC", text).replace("\u2019", "'").replace("\u2212", "-").replace("\u2044", "/")
     return _SIGN.sub(_symbol, text)
 

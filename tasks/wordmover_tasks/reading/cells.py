@@ -32,7 +32,9 @@ _RESTORERS = {kind.__name__: restore for kind, (_, restore) in _TAGGED.items()}
 
 def storable(text: str) -> str:
     """PostgreSQL rejects NUL and both databases reject lone surrogates, so these become U+FFFD."""
-    return text if text.isprintable() else _UNSTORABLE.sub("\ufffd", text)
+    # Encoding shows that none is left out several times sooner than a search does.
+    is_clean = "\0" not in text and (text.isascii() or len(text.encode("utf-32", "ignore")) > 4 * len(text))
+    return text if is_clean else _UNSTORABLE.sub("\ufffd", text)
 
 
 def encodable(text: str) -> str:
