@@ -22,7 +22,7 @@ lint: .venv/with-dev
 bench: .venv/with-bench .venv/ready
 	@test -d "$(DATA)" || { echo "Give the data folder: make bench DATA=FOLDER (see docs/performance.md)"; exit 2; }
 	@bash .ci/install-programs
-	for name in kernels speed interfaces formats scale growth questions leaks vectors load; do $(BIN)/python -m benchmarks.$$name "$(DATA)" || exit; done
+	for name in kernels speed interfaces formats scale growth questions leaks vectors review load; do $(BIN)/python -m benchmarks.$$name "$(DATA)" || exit; done
 
 constraints: .venv/with-bench
 	$(BIN)/pip freeze --exclude-editable | sed 's/+[a-z0-9.]*$$//' > constraints.txt

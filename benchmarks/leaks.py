@@ -45,11 +45,12 @@ def _unrelated(sentences, corpus):
     return [each for each, both in zip(sentences, halves, strict=True) if not any(half in whole for half in both)]
 
 
-def quality(data, names=("en-wire", "en-forum", "zh-crawl", "en-articles", "zh-articles")):
+def quality(data, names=("bbcsport", "en-wire", "en-forum", "zh-crawl", "en-articles", "zh-articles")):
     """corpus | flagged: verbatim | word dropped | changed | restyled | held-out | unrelated | with a common footer"""
     with installation() as site:
         for name in names:
-            draw, texts = random.Random(0), read_texts(data, name)
+            draw, texts = random.Random(1), read_texts(data, name)
+            draw.shuffle(texts)
             cut = len(texts) * 4 // 5
             corpus, own, held_out = texts[:cut], _sentences(texts[:cut], draw), _sentences(texts[cut:], draw)
             words = [word for each in held_out[:50] for word in rjieba.cut(each) if word.isalpha()]

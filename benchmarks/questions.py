@@ -50,7 +50,7 @@ def titles(data):
             if not workers:
                 model = StaticModel.from_pretrained(save_static_model(default_context(), site.folder / "static"))
                 index = SemHash.from_records(stored, model=model)
-                theirs = _median(lambda text, index=index: index.deduplicate([text]), asked)
+                theirs = _median(lambda text, index=index: index.deduplicate([text]), asked[:10])
             removal = (
                 best_of(lambda bank=bank: bank.remove([7]), 1),
                 best_of(lambda bank=bank: bank.lookup(asked[0]), 1),

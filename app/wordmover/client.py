@@ -1,6 +1,7 @@
 """The producer's side of wordmover."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, Unpack, cast
 
@@ -8,8 +9,10 @@ from wordmover import direct, health
 from wordmover.backend import Backend
 from wordmover.collection import Collection
 from wordmover.dedup_job import DedupJob
+from wordmover.files.reading import DataFile
 from wordmover.job import Job
 from wordmover.job_status import JobStatus, status_of
+from wordmover.previews import Preview, preview_of
 from wordmover.sources import Source, input_from, options_from, refuse_file_names
 from wordmover_db import collections, jobs
 from wordmover_db.collections import CollectionSummary
@@ -17,7 +20,7 @@ from wordmover_db.jobs import Status
 from wordmover_engine.errors import InputError
 from wordmover_engine.reports import Calibration, Comparison
 from wordmover_tasks.keywords import CalibrateKeywords, CompareKeywords
-from wordmover_tasks.kinds import kind_named
+from wordmover_tasks.kinds import PURPOSES, kind_named
 from wordmover_tasks.kinds.align import AlignKeywords, AlignRow
 from wordmover_tasks.kinds.dedup import DedupKeywords
 from wordmover_tasks.kinds.kind import JobKind
@@ -95,11 +98,26 @@ class Client(Backend):
         first = input_from(rows, options.expected)
         second = None if reference is None else input_from(reference, Expected(options.expected_of_the_reference.named))
         sources = (*first.digests, *(second.digests if second else ()))
-        submission = Submission(kind, options, first.blocks, second.blocks if second else None, first.label, sources)
+        others, their_label = (second.blocks, second.label) if second else (None, None)
+        submission = Submission(kind, options, first.blocks, others, first.label, sources, their_label)
         submit(self.database, submission, job_id, **self.dispatch.prepare(options.word_model))
         if kind.needs_the_reader(options):
             self.dispatch.fetch_reader()
         return _HANDLES.get(kind.name, Job)(self, job_id, self.dispatch.announce(), first.frame)
+
+    def preview(
+        self,
+        file: str | os.PathLike[str] | DataFile,
+        kind: str = "dedup",
+        *,
+        text_columns: Sequence[str] = (),
+        id_column: str | None = None,
+    ) -> Preview:
+        """How a job of this kind would read the file: its sheet, header, columns and first rows. Nothing is stored."""
+        if kind not in PURPOSES:
+            raise InputError(f"kind must be one of {', '.join(PURPOSES)}")
+        options = options_from(kind_named(kind).options, {"text_columns": text_columns, "id_column": id_column})
+        return preview_of(file if isinstance(file, DataFile) else DataFile(os.fspath(file)), options.expected)
 
     def compare(
         self, text_a: str, text_b: str, *, reference: Source | None = None, **options: Unpack[CompareKeywords]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, Unpack, overload
+from typing import Any, Self, Unpack, overload
 
 from sqlalchemy import Connection
 
@@ -15,14 +15,14 @@ from wordmover.files.writing import Table, write_file
 from wordmover.job import Job
 from wordmover.questions import LookupRow, NearRow, QuestionKeywords, Questions, is_one
 from wordmover.sources import Source
-from wordmover_db import collection_rows, collections
+from wordmover_db import collection_rows, collections, jobs
 from wordmover_db.collections import CollectionRecord
 from wordmover_db.results import ResultRow
 from wordmover_engine.errors import InputError
 from wordmover_tasks import limits
 from wordmover_tasks.collection import remembered
+from wordmover_tasks.kinds import removal
 from wordmover_tasks.kinds.dedup import DedupRow
-from wordmover_tasks.kinds.removal import submit_removal
 from wordmover_tasks.kinds.search import MOST_FOUND
 from wordmover_tasks.options import age_of
 from wordmover_tasks.reading.blocks import Block
@@ -82,8 +82,18 @@ class Collection:
         job_id, dispatch = new_job_id(), self._backend.dispatch
         with self._database.read() as connection:
             model = collections.get(connection, self.name).settings["model"]
-        submit_removal(self._database, self.name, wanted, job_id, **dispatch.prepare(model))
+        columns = dispatch.prepare(model)
+        with self._database.write() as connection:
+            removal.KIND.submit(connection, self.name, wanted, job_id, **columns)
         return Job(self._backend, job_id, dispatch.announce())
+
+    def wait(self, timeout: float | None = None) -> Self:
+        """Return once the batches, edits and decisions that it has been given so far are in it."""
+        with self._database.read() as connection:
+            active = jobs.active_ids(connection, self.name)
+        for job_id in active:
+            Job(self._backend, job_id).wait(timeout)
+        return self
 
     @contextmanager
     def table(self) -> Iterator[Table]:

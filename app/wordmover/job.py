@@ -12,6 +12,7 @@ from wordmover import exporting
 from wordmover.backend import Backend
 from wordmover.filters import FilterKeywords, ValueFilterKeywords, filters_from
 from wordmover.job_status import JobStatus, status_of
+from wordmover.listing import ListedRow, Order, listing
 from wordmover.output import Output
 from wordmover_db import inputs, jobs
 from wordmover_db.database import DatabaseUnavailable
@@ -147,6 +148,13 @@ class Job(Generic[Row]):
         with self.output(**filters) as output:
             found = output.found(after, limit)
             return Page([row for _, block in output.blocks_of(found) for row in block.records], found.next)
+
+    def listing(
+        self, order: Order = "input", metric: str | None = None, offset: int = 0, limit: int = 50
+    ) -> list[ListedRow]:
+        """Input rows with their texts and results. The `order` may put the most `alike` or `unlike` first."""
+        with self._finished() as (connection, job):
+            return listing(connection, job, order, metric, offset, limit)
 
     def columns(self, **filters: Unpack[FilterKeywords]) -> list[str]:
         with self.output(**filters) as output:

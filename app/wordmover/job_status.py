@@ -36,7 +36,14 @@ class Summary(TypedDict, total=False):
     crowded: int
     # Pairs that the reader read.
     read: int
+    # Once there are decisions: the rows that they cover, and of those the kept ones and the near duplicates.
+    decisions: int
+    reviewed: int
     restored: int
+    confirmed: int
+    # Of a re-cut, against the job that it was cut from.
+    newly_kept: int
+    newly_dropped: int
     # Of an edit to a collection: the duplicates of kept rows that went are placed again, and some are then kept.
     replaced: int
     removed: int
@@ -65,6 +72,10 @@ class JobStatus:
     error: str | None
     label: str | None
     rows: int
+    # The name and the size of its second input.
+    reference: str | None
+    reference_rows: int
+    recut_of: str | None
     shards: int
     shards_running: int
     text_columns: list[str]
@@ -87,6 +98,9 @@ def status_of(connection: Connection, job: JobRecord, settings: Settings) -> Job
         progress=1.0 if job.status == "succeeded" else progress.share,
         waiting_for=(_waiting_for(connection, job, settings) or progress.error) if stalled else None,
         rows=job.row_count,
+        reference=job.layout.get("reference", {}).get("label"),
+        reference_rows=job.reference_count,
+        recut_of=job.layout.get("recut"),
         shards=progress.shards,
         shards_running=progress.running if job.status in ACTIVE else 0,
         text_columns=list(map(storable, job.layout.get("texts", []))),

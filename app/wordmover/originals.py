@@ -49,6 +49,11 @@ class Originals:
             return ArrowBlock.load(zstd.decompress(data), Origin(**origin))
         return _FORMS[form].load(zstd.decompress(data), Origin(**origin))
 
+    @property
+    def origin(self) -> Origin:
+        """Of the first block, without its rows."""
+        return Origin(**blocks.first_origin(self._connection, self._job.id, self._reference))
+
     def _whole_column(self, name: str) -> list[Any]:
         return [cell for place in self.places for cell in self.block(place).column(name)]
 
@@ -78,5 +83,7 @@ class Originals:
 
 
 def _kind(block: Block) -> Any:
-    alike = replace(block.origin, file=None, head="", notes=(), sheet=None, encoding="")
+    alike = replace(
+        block.origin, file=None, head="", notes=(), sheet=None, encoding="", header_row=block.origin.header_row != 0
+    )
     return alike, getattr(block, "stored_names", None)

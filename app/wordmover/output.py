@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection
 
+from wordmover.files.formats import ZIPPED
 from wordmover.files.writing import Table
 from wordmover.filters import check_filters
 from wordmover.originals import Originals
@@ -109,6 +111,13 @@ class Output:
             names = list(dict.fromkeys(name for each in own for name in each))
         in_order = [name for name in self.first_block(self.input).origin.columns if name in names]
         return in_order if len(in_order) == len(names) else names
+
+    @property
+    def file_name(self) -> str:
+        """For a download, without an ending: after the input, and after what it holds."""
+        first = Path(self.filters.file or self.input.places[0].file or self.job.label or self.job.id)
+        stem = Path(first.stem).stem if first.suffix.lower() in ZIPPED else first.stem
+        return f"{stem[:100]}-{'cleaned' if self.filters.only == 'kept' else self.filters.only or 'results'}"
 
     def table(self) -> Table:
         blocks = (block for _, block in self.numbered())

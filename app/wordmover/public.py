@@ -8,15 +8,18 @@ from wordmover.filters import FilterKeywords
 from wordmover.health import Health
 from wordmover.job import Job, Page
 from wordmover.job_status import JobStatus, Summary
+from wordmover.listing import ListedRow
+from wordmover.previews import Preview
 from wordmover.questions import LookupRow, NearRow, QuestionKeywords
 from wordmover.sources import Source
 from wordmover_db.clusters import ClusterView, Duplicate
 from wordmover_db.collections import CollectionSummary
 from wordmover_db.database import DatabaseUnavailable
+from wordmover_db.finding import FoundRow
 from wordmover_db.fleet import WorkerStatus
 from wordmover_db.jobs import Status
 from wordmover_db.results import ResultRow
-from wordmover_db.reviews import LabelledPair
+from wordmover_db.reviewing.records import Decision, LabelledPair
 from wordmover_db.spared import SparedPair
 from wordmover_engine.errors import (
     DownloadFailed,
@@ -50,12 +53,14 @@ __all__ = [
     "Comparison",
     "DataFile",
     "DatabaseUnavailable",
+    "Decision",
     "DedupJob",
     "DedupKeywords",
     "DedupRow",
     "DownloadFailed",
     "Duplicate",
     "FilterKeywords",
+    "FoundRow",
     "Health",
     "InputError",
     "Job",
@@ -64,6 +69,7 @@ __all__ = [
     "LabelledPair",
     "LeakRow",
     "LeaksKeywords",
+    "ListedRow",
     "LookupRow",
     "MatrixKeywords",
     "MatrixRow",
@@ -73,6 +79,7 @@ __all__ = [
     "Page",
     "PairVerdict",
     "PassageMatch",
+    "Preview",
     "QuestionKeywords",
     "ResultRow",
     "ScoreKeywords",

@@ -40,3 +40,8 @@ def places(connection: Connection, job_id: str, reference: bool) -> list[Place]:
 def load(connection: Connection, job_id: str, reference: bool, number: int) -> Stored:
     query = sql.select(InputBlock.origin, InputBlock.form, InputBlock.data).execution_options(binary=True)
     return Stored(*connection.execute(query.filter_by(job_id=job_id, reference=reference, number=number)).one())
+
+
+def first_origin(connection: Connection, job_id: str, reference: bool) -> dict[str, Any]:
+    query = sql.select(InputBlock.origin).filter_by(job_id=job_id, reference=reference, number=0)
+    return connection.scalar(query) or {}

@@ -1,31 +1,45 @@
 """A dedup job as a reviewer sees it: clusters and the spread of distances."""
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
+from wordmover_db.database import Query, Row
+from wordmover_db.finding import rows_with
+from wordmover_db.inputs import among
 from wordmover_db.jobs import JobRecord
-from wordmover_db.matches import rows_by_number, rows_with
-from wordmover_db.schema import Cluster, Member
+from wordmover_db.matches import rows_by_number
+from wordmover_db.reviewing.records import Decision, latest
+from wordmover_db.schema import Cluster, Member, Review
+from wordmover_db.stretch import Stretch
+from wordmover_engine.errors import NotFound
 
 DUPLICATES_SHOWN = 20
+_ORDER = Cluster.confidence, Cluster.cluster
+_IS_COPY = Member.relation == "identical"
 
 
 @dataclass(frozen=True)
 class Duplicate:
+    """`copies` counts further rows with its text that are not listed."""
+
     row: int
     id: str
     text: str
     distance: float | None
     reason: str | None
     relation: str | None
+    decision: Decision | None = None
+    copies: int = 0
 
 
 @dataclass(frozen=True)
 class ClusterView:
-    """`size` counts the kept row too; `duplicates` holds the first DUPLICATES_SHOWN of the others."""
+    """`size` counts the kept row too. `duplicates` holds some others, and `restored` those that a reviewer kept."""
 
     cluster: int
     kept_id: str
@@ -33,50 +47,109 @@ class ClusterView:
     size: int
     confidence: float
     duplicates: list[Duplicate]
+    kept_row: int
+    restored: list[Duplicate]
+
+
+def _dropped(job: JobRecord, *columns: Any) -> Query:
+    own = Member.job_id == job.id, Member.duplicate_of.is_not(None), Member.resent.is_(None)
+    return sql.select(*columns).where(*own)
 
 
 def least_certain(
-    connection: Connection, job: JobRecord, search: str | None, offset: int, limit: int
+    connection: Connection,
+    job: JobRecord,
+    stretch: Stretch,
+    search: str | None = None,
+    relation: str | None = None,
+    reason: str | None = None,
+    unreviewed: bool = False,
+    for_review: bool = False,
 ) -> list[ClusterView]:
-    query = sql.select(Cluster.__table__).where(Cluster.job_id == job.id)
+    """`for_review` lists each text of a cluster once, and also the clusters whose duplicates were all restored."""
+    query = sql.select(Cluster.__table__).where(
+        Cluster.job_id == job.id, *([] if for_review else [Cluster.duplicates > 0])
+    )
+    wanted = [Member.relation == relation] if relation else []
+    wanted += [Member.reason.icontains(reason, autoescape=True)] if reason else []
+    wanted += [~_IS_COPY, Member.decision.is_(None)] if unreviewed else []
+    if wanted:
+        one = _dropped(job, Member.row_no).where(Member.cluster == Cluster.cluster, *wanted).limit(1)
+        query = query.where(one.scalar_subquery().is_not(None))
     if search:
         holding = sql.select(Member.cluster).where(Member.job_id == job.id, Member.row_no.in_(rows_with(job, search)))
         query = query.where(Cluster.cluster.in_(holding))
-    clusters = connection.execute(query.order_by(Cluster.confidence, Cluster.cluster).offset(offset).limit(limit)).all()
-    place = sql.func.row_number().over(partition_by=Member.cluster, order_by=Member.row_no).label("place")
-    dropped = (
-        sql.select(Member.cluster, Member.row_no, Member.distance, Member.reason, Member.relation, place)
-        .where(
-            Member.job_id == job.id, Member.duplicate_of.is_not(None), Member.cluster.in_([c.cluster for c in clusters])
-        )
-        .subquery()
+    anchor = connection.execute(sql.select(*_ORDER).filter_by(job_id=job.id, cluster=stretch.key)).first()
+    clusters = stretch.of(connection, query, _ORDER, anchor)
+
+    alike = sql.func.coalesce(Member.first_copy, Member.row_no) if for_review else Member.row_no
+    first = sql.func.min(Member.row_no)
+    order = [sql.func.min(sql.cast(_IS_COPY, sql.Integer))] * for_review + [first]
+    place = sql.func.row_number().over(partition_by=Member.cluster, order_by=order)
+    lines = _dropped(job, first.label("row_no"), (sql.func.count() - 1).label("copies"), place.label("place"))
+    listed = (
+        lines.where(Member.cluster.in_([each.cluster for each in clusters])).group_by(Member.cluster, alike).subquery()
     )
-    members = connection.execute(
-        sql.select(dropped).where(dropped.c.place <= DUPLICATES_SHOWN).order_by(dropped.c.row_no)
-    ).all()
-    numbers = {cluster.kept_row_no for cluster in clusters} | {member.row_no for member in members}
+    shown = sql.select(listed.c.row_no, listed.c.copies).where(listed.c.place <= DUPLICATES_SHOWN)
+    return _views(connection, job, clusters, dict(connection.execute(shown).all()))
+
+
+def one_cluster(connection: Connection, job: JobRecord, number: int, after: int, limit: int) -> ClusterView:
+    """With its dropped rows that follow a row number."""
+    own = sql.select(Cluster.__table__).filter_by(job_id=job.id, cluster=number)
+    if not (abs(number) < 2**31 and (clusters := connection.execute(own).all())):
+        raise NotFound(f"job {job.id} has no cluster {number} with duplicates")
+    # With a sum, no planner walks all the job's rows in their order.
+    rows = _dropped(job, Member.row_no).where(Member.cluster == number, Member.row_no + 0 > after)
+    numbers = connection.scalars(rows.order_by(Member.row_no + 0).limit(limit))
+    return _views(connection, job, clusters, dict.fromkeys(numbers, 0))[0]
+
+
+def _views(
+    connection: Connection, job: JobRecord, clusters: Sequence[Row], copies: Mapping[int, int]
+) -> list[ClusterView]:
+    """`copies` has the dropped rows to list."""
+    restoring = sql.select(Review.row_no, Review.number, Review.cluster).filter_by(
+        job_id=job.id, action="not_a_duplicate"
+    )
+    on_cards = list(among(connection, restoring, Review.cluster, [each.cluster for each in clusters]))
+    cards = {(review.row_no, review.number): review.cluster for review in on_cards}
+    numbers = {*copies, *(row for row, _ in cards)}
+    own = sql.select(Member.__table__).filter_by(job_id=job.id).order_by(Member.row_no)
+    members = list(among(connection, own, Member.row_no, numbers))
+    marks = {member.decision for member in members} - {None}
+    decisions = {each.number: each for each in latest(connection, job.id, Review.number.in_(marks))} if marks else {}
+    numbers |= {cluster.kept_row_no for cluster in clusters}
     ids, texts = (rows_by_number(connection, job, numbers, column) for column in ("id", "text"))
-    shown = defaultdict(list)
+
+    dropped, restored = defaultdict(list), defaultdict(list)
     for member in members:
-        row = member.row_no
-        shown[member.cluster].append(
-            Duplicate(row, ids[row], texts[row], member.distance, member.reason, member.relation)
-        )
+        row, decision = member.row_no, decisions.get(member.decision)
+        line = row, ids[row], texts[row], member.distance, member.reason, member.relation, decision
+        if row in copies:
+            dropped[member.cluster].append(Duplicate(*line, copies[row]))
+        if (row, member.decision) in cards:
+            restored[cards[row, member.decision]].append(Duplicate(*line))
     return [
         ClusterView(
-            c.cluster, c.kept_id, texts.get(c.kept_row_no, ""), c.duplicates + 1, c.confidence, shown[c.cluster]
+            each.cluster,
+            each.kept_id,
+            texts.get(each.kept_row_no, ""),
+            each.duplicates + 1,
+            each.confidence,
+            dropped[each.cluster],
+            each.kept_row_no,
+            restored[each.cluster],
         )
-        for c in clusters
+        for each in clusters
     ]
 
 
 def distance_counts(connection: Connection, job: JobRecord, width: float) -> dict[int, int]:
     """How many dropped rows lie in each bin: bin n holds distances above (n - 1) x width, up to n x width."""
-    distances = sql.select(Member.distance, sql.func.count()).group_by(Member.distance)
-    counts: dict[int, int] = defaultdict(int)
-    for distance, count in connection.execute(
-        distances.where(Member.job_id == job.id, Member.duplicate_of.is_not(None))
-    ):
-        if distance is not None:
-            counts[int(-(-round(distance / width, 9) // 1))] += count
-    return dict(counts)
+    bins = Member.distance / width - 1e-9
+    # A cast cuts off in SQLite, and rounds in PostgreSQL.
+    whole = sql.cast(bins + 1, sql.Integer) if connection.dialect.name == "sqlite" else sql.func.ceil(bins)
+    dropped = Member.job_id == job.id, Member.duplicate_of.is_not(None), Member.distance >= 0
+    counted = sql.select(whole.label("bin"), sql.func.count()).where(*dropped).group_by("bin")
+    return {int(number): count for number, count in connection.execute(counted)}

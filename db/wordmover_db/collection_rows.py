@@ -78,9 +78,9 @@ def answer_resent(connection: Connection, job: JobRecord, last_position: int) ->
     position, *placement = (
         _of_stored_twin(job.collection, getattr(CollectionRow, name)) for name in ("position", *PLACEMENT)
     )
-    resent = sql.select(InputText.job_id, InputText.row_no, *placement)
+    resent = sql.select(InputText.job_id, InputText.row_no, sql.true(), *placement)
     resent = resent.where(InputText.job_id == job.id, position <= last_position)
-    connection.execute(sql.insert(Member).from_select(["job_id", "row_no", *PLACEMENT], resent))
+    connection.execute(sql.insert(Member).from_select(["job_id", "row_no", "resent", *PLACEMENT], resent))
 
 
 def update_other_columns(connection: Connection, job: JobRecord, resent: Collection[int]) -> None:
@@ -99,6 +99,11 @@ def count_duplicates(connection: Connection, name: str, more: Mapping[int, int])
 def rows_after(connection: Connection, name: str, position: int, limit: int) -> Sequence[Row]:
     query = sql.select(_ROWS).where(_ROWS.c.collection == name, _ROWS.c.position > position)
     return connection.execute(query.order_by(_ROWS.c.position).limit(limit)).all()
+
+
+def rows_at(connection: Connection, name: str, positions: Collection[int]) -> dict[int, Row]:
+    found = among(connection, sql.select(_ROWS).filter_by(collection=name), _ROWS.c.position, positions)
+    return {row.position: row for row in found}
 
 
 def shown_rows(connection: Connection, name: str, positions: Collection[int]) -> dict[int, Row]:

@@ -1,6 +1,6 @@
 """A job's own row: reading it, ending it, and removing it with all that it stored."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
@@ -14,6 +14,7 @@ from wordmover_db.schema import (
     JOB_INPUTS,
     JOB_OUTPUTS,
     REPLAN,
+    REVIEW,
     STATISTICS,
     Artifact,
     Base,
@@ -83,12 +84,15 @@ def active_among(connection: Connection, job_ids: Sequence[str]) -> set[str]:
     return set(connection.scalars(query)).intersection(job_ids)
 
 
-def active_ids(connection: Connection) -> list[str]:
-    return list(connection.scalars(sql.select(Job.id).where(Job.status.in_(ACTIVE)).order_by(Job.created_at)))
+def active_ids(connection: Connection, collection: str | None = None) -> list[str]:
+    query = sql.select(Job.id).where(Job.status.in_(ACTIVE)).order_by(Job.created_at)
+    return list(connection.scalars(query.filter_by(collection=collection) if collection else query))
 
 
 def newest(connection: Connection, status: str | None, limit: int, before: str | None) -> list[JobRecord]:
     query = sql.select(*RECORD_COLUMNS).order_by(Job.created_at.desc(), Job.id.desc()).limit(limit)
+    # Each decision on a collection makes a job, which is of no interest once it is done.
+    query = query.where((Job.kind != REVIEW) | (Job.status != "succeeded"))
     if status:
         query = query.where(Job.status == status)
     if before:
@@ -108,6 +112,11 @@ def oldest_active(connection: Connection) -> JobRecord | None:
 
 def finished_before(connection: Connection, moment: datetime) -> list[str]:
     return list(connection.scalars(sql.select(Job.id).where(Job.status.not_in(ACTIVE), Job.finished_at < moment)))
+
+
+def most_first(counts: Mapping[str, int]) -> dict[str, int]:
+    """As a summary has them."""
+    return {name: counts[name] for name in sorted(counts, key=lambda name: (-counts[name], name)) if counts[name]}
 
 
 def update(connection: Connection, job_id: str, **values: Any) -> None:

@@ -5,8 +5,9 @@ from typing import Any
 
 import sqlalchemy as sql
 from sqlalchemy import Connection
+from sqlalchemy.orm import aliased
 
-from wordmover_db.database import Query, Row
+from wordmover_db.database import Row
 from wordmover_db.inputs import among, whole
 from wordmover_db.jobs import JobRecord
 from wordmover_db.schema import CollectionRow, InputText, Member, NearPair, ReferenceText
@@ -35,11 +36,6 @@ def duplicates_of(connection: Connection, job_id: str, rows: Collection[int]) ->
     return dict(zip(names, list(zip(*found, strict=True)) or [()] * len(names), strict=True))
 
 
-def spared_counts(connection: Connection, job_id: str) -> dict[str, int]:
-    query = sql.select(NearPair.verdict, sql.func.count()).where(NearPair.job_id == job_id, ~_IS_DUPLICATE)
-    return dict(connection.execute(query.group_by(NearPair.verdict)).all())
-
-
 def with_verdicts(connection: Connection, job_id: str, verdicts: Collection[str]) -> Sequence[Row]:
     query = sql.select(NearPair.row_no, NearPair.other_row_no, NearPair.covers).filter_by(job_id=job_id)
     return connection.execute(
@@ -53,14 +49,17 @@ def placements(connection: Connection, job_id: str, rows: range) -> list[tuple[i
     return list(map(tuple, connection.execute(query.where(Member.row_no.between(rows.start, rows.stop - 1)))))  # type: ignore[arg-type]
 
 
+def count_spared_by(connection: Connection, job_id: str, other_job_id: str) -> int:
+    """Of one job's dropped rows, those that another job with the same rows keeps."""
+    other = aliased(Member)
+    is_kept = sql.select(other.keep).where(other.job_id == other_job_id, other.row_no == Member.row_no)
+    dropped = sql.select(sql.func.count()).where(Member.job_id == job_id, Member.duplicate_of.is_not(None))
+    return connection.execute(dropped.where(is_kept.scalar_subquery())).scalar_one()
+
+
 def count_kept(connection: Connection, job_id: str, rows: Collection[int]) -> int:
     query = sql.select(sql.func.count()).where(Member.job_id == job_id, Member.keep)
     return sum(count for (count,) in among(connection, query, Member.row_no, rows))
-
-
-def rows_with(job: JobRecord, search: str) -> Query:
-    found = whole(InputText).icontains(search, autoescape=True) | (InputText.id == search)
-    return sql.select(InputText.row_no).where(InputText.job_id == job.id, found)
 
 
 def rows_by_number(connection: Connection, job: JobRecord, numbers: Collection[int], column: str) -> dict[int, Any]:

@@ -11,7 +11,7 @@ from wordmover_db.schema import Base
 from wordmover_engine.errors import WordmoverError
 
 # Listed here so that an up-to-date database opens without loading Alembic.
-REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007")
 VERSION_TABLE = "wordmover_version"
 MIGRATIONS = Path(__file__).parent / "migrations"
 

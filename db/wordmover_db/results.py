@@ -74,9 +74,13 @@ class Paging:
     after: int
     last: int
     limit: int
+    # Of those, just these.
+    chosen: Sequence[int] | None = None
 
     def _bounds(self, tables: Sequence[Any], after: int, size: int) -> list[sql.ColumnElement[bool]]:
         """On every table, so that no page scans a whole job."""
+        if self.chosen is not None:
+            return [sql.and_(t.job_id == self.job_id, t.row_no.in_(self.chosen)) for t in tables]
         stop = min(after + size, self.last)
         return [sql.and_(t.job_id == self.job_id, t.row_no > after, t.row_no <= stop) for t in tables]
 
@@ -125,3 +129,8 @@ def renamed(names: Sequence[str], fields: Sequence[str]) -> list[str]:
         taken.add(name)
         found.append(name)
     return found
+
+
+def by_value(number: Any, value: Any, falling: bool) -> Query:
+    """Row numbers. Rows without a value come last."""
+    return sql.select(number).order_by((value.desc() if falling else value).nulls_last(), number)

@@ -19,12 +19,15 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     column,
+    text,
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 ACTIVE = ("queued", "running")
 # The one artifact that outlasts its job's stages.
 STATISTICS = "statistics"
+# The kind of job that carries reviewers' decisions into a collection.
+REVIEW = "review"
 # The stage of a dedup job that adds all its other shards, from its stored rows.
 REPLAN = "plan"
 
@@ -32,6 +35,7 @@ REPLAN = "plan"
 _NAME = String(64).with_variant(String(64, collation="C"), "postgresql")
 _NARROW = {"sqlite_with_rowid": False}
 _DROPPED = column("duplicate_of").is_not(None)
+_SPARED: dict[str, Any] = dict.fromkeys(("sqlite_where", "postgresql_where"), text("verdict <> 'duplicate'"))
 Name = Annotated[str, mapped_column(_NAME)]
 NameKey = Annotated[str, mapped_column(_NAME, primary_key=True)]
 NumberKey = Annotated[int, mapped_column(primary_key=True, autoincrement=False)]
@@ -237,7 +241,12 @@ class NearPair(Base):
     """
 
     __tablename__ = "matches"
-    __table_args__ = _NARROW
+    __table_args__ = (
+        Index("ix_matches_closest", "job_id", "distance", "row_no", "other_row_no", **_SPARED),
+        Index("ix_matches_verdict", "job_id", "verdict", "distance", "row_no", "other_row_no", **_SPARED),
+        Index("ix_matches_other", "job_id", "other_row_no", **_SPARED),
+        _NARROW,
+    )
     job_id: Mapped[NameKey]
     row_no: Mapped[NumberKey]
     other_row_no: Mapped[NumberKey]
@@ -260,17 +269,23 @@ class _Placed:
 
 
 class Member(_Placed, Base):
+    """`first_copy` is the first row with its text, if that is another. A `resent` row was in the collection before."""
+
     __tablename__ = "members"
     __table_args__ = (
         Index("ix_members_dropped", "job_id", "cluster", sqlite_where=_DROPPED, postgresql_where=_DROPPED),
+        Index("ix_members_distance", "job_id", "distance", sqlite_where=_DROPPED, postgresql_where=_DROPPED),
         _NARROW,
     )
     job_id: Mapped[NameKey] = mapped_column(sort_order=-2)
     row_no: Mapped[NumberKey] = mapped_column(sort_order=-1)
+    first_copy: Mapped[int | None] = mapped_column(sort_order=1)
+    decision: Mapped[int | None] = mapped_column(sort_order=1)
+    resent: Mapped[bool | None] = mapped_column(sort_order=1)
 
 
 class Cluster(Base):
-    """A cluster that has duplicates. `kept_row_no` is negative as in `matches`."""
+    """A cluster that has duplicates, or had some that were restored. `kept_row_no` is negative as in `matches`."""
 
     __tablename__ = "clusters"
     __table_args__ = (Index("ix_clusters_doubt", "job_id", "confidence", "cluster"), _NARROW)
@@ -283,13 +298,24 @@ class Cluster(Base):
 
 
 class Review(Base):
-    """A person's decision on a dropped row and the row that was kept for it."""
+    """A person's decision on two rows, taken on the card of a `cluster`.
+
+    `touched` lists the clusters that it depends on, and `replaced` holds what it overwrote. The first release kept
+    neither.
+    """
 
     __tablename__ = "reviews"
+    __table_args__ = (Index("ix_reviews_row", "job_id", "row_no"), Index("ix_reviews_cluster", "job_id", "cluster"))
+
     job_id: Mapped[NameKey]
-    row_no: Mapped[NumberKey]
-    other_row_no: Mapped[NumberKey]
+    number: Mapped[NumberKey]
+    action: Mapped[Name]
+    row_no: Mapped[int]
+    other_row_no: Mapped[int]
     duplicate: Mapped[bool]
+    cluster: Mapped[int | None]
+    touched: Mapped[list[int] | None] = mapped_column(JSON)
+    replaced: Mapped[dict[str, Any] | None]
     created_at: Mapped[datetime]
 
 
@@ -308,6 +334,8 @@ class Collection(Base):
 
 
 class CollectionRow(_Placed, Base):
+    """A reviewer has decided where a row stands that is `vouched` for."""
+
     __tablename__ = "collection_rows"
     __table_args__ = (
         Index("ix_collection_rows_id", "collection", "id", unique=True),
@@ -324,6 +352,7 @@ class CollectionRow(_Placed, Base):
     record: Mapped[str | None]
     vector: Mapped[bytes | None]
     added_at: Mapped[float | None]
+    vouched: Mapped[bool | None]
 
 
 class CollectionSegment(Base):

@@ -15,7 +15,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam
 from wordmover_db import jobs
 from wordmover_db.database import CLOCK, Database, Query, Row
 from wordmover_db.jobs import RECORD_COLUMNS, JobRecord
-from wordmover_db.schema import ACTIVE, Collection, Job, Shard
+from wordmover_db.schema import ACTIVE, REVIEW, Collection, Job, Shard
 
 # A lease that has already run out: the shard is free at once, and its last attempt counts as a failure.
 _LOST = 1.0
@@ -79,10 +79,20 @@ _CLAIMABLE = (Shard.job_id == Job.id, Shard.stage == Job.stage, _FREE)
 _CLAIMABLE_COUNT = sql.select(sql.func.count()).where(*_CLAIMABLE).scalar_subquery()
 _LAST_LEASE = sql.select(sql.func.max(Shard.lease_until)).where(*_CLAIMABLE).scalar_subquery()
 _COLLECTION_HOLDER = sql.select(Collection.holder).where(Collection.name == Job.collection).scalar_subquery()
+# Decisions bind the batches that come after them.
+_EARLIER = sql.orm.aliased(Job)
+_FIRST_REVIEW = (
+    sql.select(_EARLIER.id)
+    .where(_EARLIER.status.in_(ACTIVE), _EARLIER.collection == Job.collection, _EARLIER.kind == REVIEW)
+    .where(_EARLIER.created_at <= Job.created_at)
+    .order_by(_EARLIER.created_at, _EARLIER.id)
+    .limit(1)
+    .scalar_subquery()
+)
 _OPEN = (
     sql.select(Job.id, Job.model, Job.model_fingerprint)
     .add_columns(_CLAIMABLE_COUNT.label("shards"), _LAST_LEASE.label("last_lease"))
-    .where(_ACTIVE, _CLAIMABLE_COUNT > 0, sql.func.coalesce(_COLLECTION_HOLDER, Job.id) == Job.id)
+    .where(_ACTIVE, _CLAIMABLE_COUNT > 0, sql.func.coalesce(_COLLECTION_HOLDER, _FIRST_REVIEW, Job.id) == Job.id)
     .order_by(Job.served_at, Job.created_at)
 )
 _JOB = sql.and_(Job.id == bindparam("job"), _ACTIVE)
@@ -129,10 +139,11 @@ def count(connection: Connection, job_id: str, stage: str) -> int:
 
 
 def _run_by(runner: str) -> ColumnElement[bool]:
-    """A runner's own jobs, and whichever job holds a collection that one of them waits for."""
-    own, held = sql.orm.aliased(Job), sql.orm.aliased(Collection)
-    holders = sql.select(held.holder).join(own, own.collection == held.name)
-    return (Job.runner == runner) | Job.id.in_(holders.where(own.runner == runner, own.status.in_(ACTIVE)))
+    """A runner's own jobs, and those that go before them on a collection."""
+    own = sql.orm.aliased(Job)
+    awaited = sql.select(own.collection).where(own.runner == runner, own.status.in_(ACTIVE))
+    goes_first = (Job.kind == REVIEW) | (Job.id == _COLLECTION_HOLDER)
+    return (Job.runner == runner) | (goes_first & Job.collection.in_(awaited))
 
 
 @cache

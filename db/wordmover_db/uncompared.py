@@ -23,7 +23,8 @@ def differences(connection: Connection, job: JobRecord, kept_for: Mapping[int, i
     names, rows, by_column = job.layout.get("uncompared", []), 0, Counter[str]()
     for chunk in in_chunks(kept_for if names else ()):
         extras = rows_by_number(connection, job, {*chunk, *map(kept_for.__getitem__, chunk)}, "extra")
-        for row in (row for row in chunk if extras[row] != extras[kept_for[row]]):
+        # A kept row may have left its collection since.
+        for row in (row for row in chunk if extras[row] != extras.get(kept_for[row], extras[row])):
             dropped, kept = (json.loads(extras[number] or "{}") for number in (row, kept_for[row]))
             # Another file need not have the column.
             shared = (name for name in names if kept_for[row] > 0 or name in kept)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 # Between noncharacters, which repr() escapes in any text that a message quotes.
 _OPTION = re.compile("\ufdd8(\\w+)\ufdd9")
 # These tell how to read a file, and are no options of a job.
-_FILE_OPTIONS = ("format", "encoding", "sheet")
+_FILE_OPTIONS = ("format", "encoding", "sheet", "header_row")
 
 
 def option(name: str) -> str:

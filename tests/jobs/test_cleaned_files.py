@@ -17,7 +17,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyarrow import parquet
 
-from wordmover import InputError
+from wordmover import DataFile, InputError
 from wordmover.files import guard
 from wordmover_tasks.reading.compression import zstd
 
@@ -243,3 +243,27 @@ def test_score_and_search_carry_their_input(client):
         [None, None, "", None, None, None],
     ]
     assert job.columns(with_input=True)[4:] == ["query_text", "query_user", "question", "answer"]
+
+
+@pytest.mark.parametrize(
+    ("content", "header_row", "cleaned"),
+    [
+        ("7,hello there\n8,hello there\n", 0, "7,hello there\n"),
+        ("Well, hello\nno comma here\nno comma here\n", 0, "Well, hello\nno comma here\n"),
+        ("as of,May\nn,column 2\n7,hello\n8,hello\n", 2, "n,column 2\n7,hello\n"),
+    ],
+)
+def test_the_header_is_the_row_that_the_user_names_or_none(embedded, tmp_path, content, header_row, cleaned):
+    (file := tmp_path / "in.csv").write_text(content)
+    columns = ["--text-column", "column 2"] * ("Well" not in content)
+    embedded.run("dedup", file, "--header-row", header_row, *columns, "--only", "kept", "-o", tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text() == cleaned
+
+
+def test_a_sheet_without_a_header_comes_back_without_one(client, tmp_path):
+    book = openpyxl.Workbook()
+    for text in ("Is it open today?", "Is it open today?", "早安"):
+        book.active.append([text])
+    book.save(tmp_path / "in.xlsx")
+    client.dedup(DataFile(tmp_path / "in.xlsx", header_row=0)).export(tmp_path / "out.xlsx", only="kept")
+    assert list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values) == [("Is it open today?",), ("早安",)]

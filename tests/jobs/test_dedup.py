@@ -149,20 +149,6 @@ def test_a_recut_equals_a_fresh_run_and_matches_nothing_again(site, threshold):
         recut.recut(0.5)
 
 
-def test_reviews_are_honoured_by_results_and_become_labels(site):
-    texts = ["reset my password", "please reset my password", "reset my password please", "早安", "早安"]
-    job = site.client.dedup(texts).wait()
-    job.keep_instead(2)
-    job.not_a_duplicate(5)
-    assert parents(job) == ["2", None, "2", None, None]
-    job.not_a_duplicate(1)
-    assert len({row["cluster"] for row in job.results()}) == job.status().summary["kept"] == 4
-    assert [(row["relation"], row["duplicates"]) for row in job.results()][:3] == [(None, 0), (None, 1), ("same", None)]
-    assert [(pair["text_a"], pair["label"]) for pair in job.labels()] == [("早安", 0), (texts[1], 0)]
-    with pytest.raises(InputError, match="did not drop row 4"):
-        job.not_a_duplicate(4)
-
-
 def test_calibration_follows_match(client):
     pairs = [("Quake hits coast", "Quake hits coast, 12 hurt", 1), ("take 5 mg daily", "take 50 mg daily", 0)]
     guarded = [

@@ -132,6 +132,20 @@ def test_dedup_jobs_and_collections_from_before_relations_are_whole_and_go_on(fr
     assert bank.lookup("Reset my password!", group="x").id == "b"
 
 
+def test_decisions_of_the_first_release_survive_and_can_be_undone(fresh):
+    stored = json.loads((STORED / "0001-reviewed.json").read_text())
+    _load_first_schema(fresh, (STORED / "0001-reviewed.sql").read_text())
+    job = fresh.client.dedup_job(stored["job"])
+    assert has_all_of(job.results(), stored["after"])
+    assert job.labels() == stored["labels"]
+    assert [(each.action, each.row) for each in job.decisions()] == [("not_a_duplicate", 5), ("keep_instead", 2)]
+    summary = job.status().summary
+    assert (summary["kept"], summary["identical"] + summary["near"], summary["reviewed"]) == (3, 2, 2)
+    for decision in job.decisions():
+        job.undo(decision)
+    assert has_all_of(job.results(), stored["before"])
+
+
 def test_no_password_reaches_an_error(tmp_path, postgres, redis):
     wrong = postgres.url("absent").replace(postgres.password, "hunter2-wrong")
     with Site(tmp_path, wrong, redis.url) as site:

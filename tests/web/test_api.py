@@ -1,3 +1,4 @@
+import json
 import socket
 import sys
 from pathlib import Path
@@ -6,6 +7,7 @@ import pytest
 
 from tests.rig import samples
 from tests.rig.site import Site
+from wordmover import DataFile
 
 TOKEN = "a-long-enough-secret"
 
@@ -58,7 +60,7 @@ def test_an_error_names_fields_and_no_flags(http):
     ]
     fields = ["rows", "options.text_column", "file", "options"]
     assert [problem.json()["field"] for problem in problems] == fields
-    remedies = ["Choose with options.text_columns", "mean text_columns?", "with encoding,", "need options.time_column"]
+    remedies = ["Choose with options.text_columns", "mean text_columns?", "with encoding,", "needs options.time_column"]
     assert [remedy for remedy, problem in zip(remedies, problems, strict=True) if remedy not in problem.text] == []
 
 
@@ -177,3 +179,36 @@ def test_leaks_takes_several_uploaded_files_as_its_corpus(http):
     http.get(f"/v1/jobs/{job['id']}?wait=30")
     assert http.get(f"/v1/jobs/{job['id']}/results").json()["rows"][0]["source_file"] == "b.txt"
     assert http.get(f"/v1/jobs/{job['id']}/export?only=kept&format=txt").text == "d\n"
+
+
+def test_decisions_are_taken_listed_and_undone(http):
+    rows = ["reset my password", "please reset my password", "take 5 mg daily", "take 50 mg daily"]
+    job = http.post("/v1/dedup", json={"rows": rows, "options": {"fast": True}}).headers["Location"]
+    http.get(job, params={"wait": 30})
+    [pair] = http.get(f"{job}/spared").json()
+    merged = {"action": "is_a_duplicate", "row": pair["row"], "of": pair["other_row"]}
+    decision = http.post(f"{job}/decisions", json=merged).json()
+    assert http.post(f"{job}/not-a-duplicate", json={"row": 2}).status_code == 204
+    assert [row["keep"] for row in http.get(f"{job}/rows").json()] == [True, True, True, False]
+    assert http.get(f"{job}/clusters/3").json()["duplicates"][0]["decision"] == decision
+    assert [http.delete(f"{job}/decisions/{decision['number']}").status_code for _ in range(2)] == [204, 404]
+    assert [each["row"] for each in http.get(f"{job}/decisions").json()] == [2]
+
+
+def test_a_preview_and_a_listing_are_the_clients(http, served, tmp_path):
+    (file := tmp_path / "pairs.csv").write_text("late,early\nlate,late\n")
+    form, files = {"kind": "score", "header_row": 0}, {"file": (file.name, file.read_bytes())}
+    preview = http.post("/v1/previews", data=form, files=files).json()
+    assert (preview["columns"], len(preview["rows"])) == (["column 1", "column 2"], 2)
+    assert "options.text_columns" in preview["problem"]
+    own = served.client.preview(DataFile(file, header_row=0), "score", text_columns=preview["columns"])
+    assert (own.rows, own.text_columns, own.problem) == (preview["rows"], preview["columns"], None)
+
+    form["options"] = json.dumps({"text_columns": preview["columns"]})
+    job = served.client.job(http.post("/v1/uploads", data=form, files=files).json()["id"]).wait()
+    listed = http.get(f"/v1/jobs/{job.id}/listing", params={"order": "alike"}).json()
+    assert (
+        [row["texts"] for row in listed]
+        == [row.texts for row in job.listing("alike")]
+        == [["late"] * 2, ["late", "early"]]
+    )

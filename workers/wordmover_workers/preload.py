@@ -11,6 +11,7 @@ from wordmover_engine.dedup.corpus import Corpus
 from wordmover_engine.dedup.in_memory import duplicates_among
 from wordmover_engine.dedup.rule import Rule
 from wordmover_engine.metrics.batch import Context
+from wordmover_engine.metrics.table import WMD
 from wordmover_engine.models.model import load_model
 from wordmover_engine.models.store import ModelStore
 from wordmover_engine.prepared import prepare_for_dedup
@@ -43,3 +44,15 @@ def preload(store: ModelStore, fingerprints: list[str]) -> None:
     # The collector would otherwise write to the pages that children share, and rescan them for every shard.
     gc.freeze()
     gc.set_threshold(100_000)
+
+
+def compile_the_rest(store: ModelStore, fingerprint: str) -> None:
+    """The kernels of searches and leak checks, which a worker loads only when a job needs them."""
+    from wordmover_engine.leaks.boilerplate import sightings_of
+    from wordmover_engine.leaks.items import Items, Rows
+    from wordmover_engine.passages import match_passages
+
+    text = " ".join(_SAMPLE * 3)
+    match_passages(text, text, "sentence", WMD, Context(load_model(store, fingerprint)))
+    rows = Rows([text])
+    sightings_of(Items([text]).runs_in(rows), rows.letters)

@@ -79,12 +79,15 @@ def input_flags(command: Command) -> Command:
         ),
         click.option("--encoding", help="The input's encoding, if it is not recognised."),
         click.option("--sheet", help="The sheet to read from an xlsx file."),
+        click.option("--header-row", type=int, help="The row of a table that names its columns, or 0 for none."),
     )(command)
 
 
 def input_file(path: str, flags: dict[str, Any]) -> DataFile:
     """Takes the input flags out of `flags`."""
-    return DataFile(path, flags.pop("file_format"), flags.pop("encoding"), flags.pop("sheet"))
+    return DataFile(
+        path, flags.pop("file_format"), flags.pop("encoding"), flags.pop("sheet"), header_row=flags.pop("header_row")
+    )
 
 
 def output_flags(command: Command) -> Command:

@@ -44,12 +44,13 @@ def prepare(encoders: tuple[str, ...]) -> None:
     from wordmover_db import fleet
     from wordmover_engine.encoders.own import load_encoder
     from wordmover_tasks.shared_model import obtain
-    from wordmover_workers.preload import preload
+    from wordmover_workers.preload import compile_the_rest, preload
 
     client = delivery.open_client()
     fingerprint = obtain(client.database, client.settings.models)
     fetch_reader(client.settings.models)
     preload(client.settings.models, [fingerprint])
+    compile_the_rest(client.settings.models, fingerprint)
     note(f"The default model {fingerprint} and the reader are ready.")
     for pin in map(Pin.of, encoders):
         load_encoder(client.settings.models, str(pin))

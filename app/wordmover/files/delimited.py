@@ -12,7 +12,15 @@ from typing import IO, Any
 
 from wordmover.files import guard
 from wordmover.files.lines import Lines
-from wordmover.files.tables import ROWS_FOR_HEADER, header_at, header_position, known_names, too_late, width_of
+from wordmover.files.tables import (
+    ROWS_FOR_HEADER,
+    chosen_header,
+    header_at,
+    header_position,
+    known_names,
+    too_late,
+    width_of,
+)
 from wordmover_engine.errors import InputError
 from wordmover_tasks import limits
 from wordmover_tasks.reading import columns
@@ -88,13 +96,21 @@ def _parsed(lines: list[str], separator: str) -> list[list[str]]:
     return rows
 
 
-def layout(lines: list[str], expected: Expected, separators: str) -> tuple[str, int, list[list[str]]]:
+def layout(
+    lines: list[str], expected: Expected, separators: str, header_row: int | None = None
+) -> tuple[str, int, list[list[str]]]:
     """The separator that makes the best header, that header's position, and the rows."""
     found = []
     for separator in (*separators, _NO_SEPARATOR):
         rows = _parsed(lines, separator) or [[]]
-        position = header_position(rows, expected) or 0
-        if len(rows[position]) > 1 or separator == _NO_SEPARATOR:
+        position = (
+            (header_position(rows, expected) or 0) if header_row is None else min(max(header_row, 1), len(rows)) - 1
+        )
+        # With no header to go by, a comma in the first text would pass for a separator.
+        fits = header_row != 0 or all(
+            len(row) in (0, len(rows[0])) for row in (rows if len(lines) < ROWS_FOR_HEADER else rows[:-1])
+        )
+        if (len(rows[position]) > 1 and fits) or separator == _NO_SEPARATOR:
             found.append((known_names(rows[position], expected), len(rows[position]), separator, position, rows))
     return max(found, key=lambda option: option[:2])[2:]
 
@@ -121,13 +137,15 @@ def _quotes_are_syntax(opened: Opener, separator: str, skipped: int, width: int)
     return False
 
 
-def _described(opened: Opener, expected: Expected, origin: Origin) -> tuple[Origin, int]:
-    """With the file's dialect and header, and that header's position."""
+def _described(opened: Opener, expected: Expected, origin: Origin) -> Origin:
+    """With the file's dialect and header."""
     tabs_first = origin.format == "tsv"
     with opened() as lines:
         top = list(islice(lines, ROWS_FOR_HEADER))
-    separator, position, rows = layout(top, expected, "\t,;|" if tabs_first else ",;\t|")
-    header = header_at(rows, position, expected)
+    separator, position, rows = layout(top, expected, "\t,;|" if tabs_first else ",;\t|", origin.header_row)
+    header = (
+        header_at(rows, position, expected) if origin.header_row is None else chosen_header(rows, origin.header_row)
+    )
     tabbed = separator == "\t" or (tabs_first and separator == _NO_SEPARATOR)
     quoted = not tabbed or _quotes_are_syntax(opened, separator, position, len(header))
     dialect = {
@@ -136,7 +154,7 @@ def _described(opened: Opener, expected: Expected, origin: Origin) -> tuple[Orig
         "skipinitialspace": separator in ",;" and len(header) > 1 and all(name[:1] == " " for name in header[1:]),
         "strict": True,
     }
-    return replace(origin, dialect=dialect), position
+    return replace(origin, dialect=dialect, header=header, header_row=0 if origin.header_row == 0 else position + 1)
 
 
 def _rows(lines: IO[str], dialect: dict[str, Any]) -> Iterator[tuple[str, list[str]]]:
@@ -154,10 +172,11 @@ def _rows(lines: IO[str], dialect: dict[str, Any]) -> Iterator[tuple[str, list[s
 
 
 def blocks(opened: Opener, expected: Expected, origin: Origin) -> Iterator[Block]:
-    origin, position = _described(opened, expected, origin)
+    origin = _described(opened, expected, origin)
+    position = (origin.header_row or 0) - 1
     with opened() as lines:
         rows = _rows(lines, origin.dialect)
-        head, header = next(islice(rows, position, None), ("", []))
+        head, header = next(islice(rows, position, None), ("", [])) if origin.header_row else ("", list(origin.header))
         if not width_of(header) and any(width_of(cells) for _, cells in rows):
             raise too_late()
         names = list(map(guard.unescaped, header)) if origin.has_bom else header

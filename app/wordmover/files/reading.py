@@ -13,7 +13,7 @@ from wordmover.files import delimited, folders, lines, tables, workbooks
 from wordmover.files.formats import DOCUMENTS, Format, format_named_by
 from wordmover.files.scratch import scratch_folder
 from wordmover.files.text import encoding_of, open_bytes, open_text
-from wordmover_engine.errors import InputError
+from wordmover_engine.errors import InputError, option
 from wordmover_tasks import limits
 from wordmover_tasks.reading.blocks import Block, Origin, blocks_of
 from wordmover_tasks.reading.columns import Expected
@@ -28,7 +28,8 @@ _DICTIONARY_DETAILS = re.compile(r"(?<=[^\x00-\x7f])(\s+\d+)?(\s+[a-z]{1,3})?$|\
 class DataFile:
     """A file, a folder, or "-" for standard input. What is not given is recognised.
 
-    `name` is what to call a file that is stored under another name.
+    `name` is what to call a file that is stored under another name. `header_row` counts from 1, and is 0
+    for a table without a header.
     """
 
     path: str | Path
@@ -36,6 +37,11 @@ class DataFile:
     encoding: str | None = None
     sheet: str | None = None
     name: str | None = None
+    header_row: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.header_row not in (None, *range(tables.ROWS_FOR_HEADER + 1)):
+            raise InputError(f"{option('header_row')} must be from 1 to {tables.ROWS_FOR_HEADER}, or 0 for none")
 
     @property
     def label(self) -> str:
@@ -80,7 +86,8 @@ class DataFile:
             raise InputError("it is an old or password-protected Office file; save it as plain xlsx or CSV")
         named = self.format or _SIGNATURES.get(signature) or format_named_by(self.label)
         if named == "xlsx":
-            yield from workbooks.blocks(path, self.sheet, expected, replace(origin, format=named))
+            origin = replace(origin, format=named, header_row=self.header_row)
+            yield from workbooks.blocks(path, self.sheet, expected, origin)
         elif named == "parquet":
             from wordmover.files.arrow import parquet_blocks
 
@@ -98,7 +105,7 @@ class DataFile:
         kind = "json" if is_array else "jsonl" if kind == "json" else kind
         origin = replace(origin, format=kind, encoding=encoding, notes=[*origin.notes, *_told(encoding)])
         if kind in ("csv", "tsv"):
-            yield from delimited.blocks(opened, expected, origin)
+            yield from delimited.blocks(opened, expected, replace(origin, header_row=self.header_row))
             return
         with opened(whole=kind == "json") as text:
             if kind == "json":

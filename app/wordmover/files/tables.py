@@ -34,21 +34,36 @@ def header_position(top: Sequence[Sequence[Any]], expected: Expected) -> int | N
     return max([*above, first], key=lambda position: known_names(top[position], expected))
 
 
+def chosen_header(top: Sequence[Sequence[Any]], header_row: int) -> list[str]:
+    """The row that the user named. Without one, the columns are numbered."""
+    if not header_row:
+        return [f"column {number + 1}" for number in range(max(map(len, top), default=0))]
+    if header_row > len(top) or not width_of(top[header_row - 1]):
+        raise InputError(
+            f"its row {header_row} is blank, and cannot be the header; choose another {option('header_row')}"
+        )
+    return _as_names(top[header_row - 1])
+
+
+def _as_names(row: Sequence[Any]) -> list[str]:
+    return ["" if cell is None else str(cell) for cell in row]
+
+
 def header_at(top: Sequence[Sequence[Any]], position: int, expected: Expected) -> list[str]:
     """Refuses the header of a single column where it could as well be a text or a title."""
-    header = ["" if cell is None else str(cell) for cell in top[position]]
+    header = _as_names(top[position])
     names = list(filter(str.strip, header))
     if len(names) == 1 and not expected.knows(names[0]):
         following = next((row for row in top[position + 1 :] if width_of(row)), ())
         if known_names(following, expected):
             raise InputError(
                 f"its first row, {names[0][:40]!r}, could be the header or a title above it; "
-                f"remove a title, or name the column with {option('text_columns')}"
+                f"remove a title, or say which it is with {option('header_row')} or {option('text_columns')}"
             )
         if _SENTENCE.search(names[0].strip()):
             raise InputError(
                 f"its first row, {names[0][:40]!r}, could be a header or a text; "
-                f"add the header `text`, or name the column with {option('text_columns')}"
+                f"add the header `text`, or say which it is with {option('header_row')} or {option('text_columns')}"
             )
     return header
 

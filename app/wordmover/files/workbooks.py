@@ -13,7 +13,15 @@ from typing import IO, Any
 from xml.etree import ElementTree
 
 from wordmover.files.scratch import scratch_folder
-from wordmover.files.tables import ROWS_FOR_HEADER, header_at, header_position, known_names, too_late, width_of
+from wordmover.files.tables import (
+    ROWS_FOR_HEADER,
+    chosen_header,
+    header_at,
+    header_position,
+    known_names,
+    too_late,
+    width_of,
+)
 from wordmover_engine.errors import InputError, option
 from wordmover_tasks import limits
 from wordmover_tasks.reading import columns
@@ -45,13 +53,26 @@ def blocks(path: Path, sheet_name: str | None, expected: Expected, origin: Origi
     notes = [f"Read the sheet {sheet.name!r}, of {among} that have rows."] * (among > 1)
     rows = _rows(sheet)
     top = list(islice(rows, ROWS_FOR_HEADER))
-    position = header_position(top, expected)
-    if position is None and any(map(width_of, rows)):
+    if (header_row := origin.header_row) is not None:
+        header = chosen_header(top, header_row)
+    elif (position := header_position(top, expected)) is not None:
+        header, header_row = header_at(top, position, expected), position + 1
+    elif any(map(width_of, rows)):
         raise too_late()
-    header = [] if position is None else header_at(top, position, expected)
+    else:
+        header, header_row = [], 1
     names = columns.distinct(header)
-    records = (dict(zip(names, row, strict=True)) for row in chain(top[(position or 0) + 1 :], rows) if width_of(row))
-    yield from blocks_of(records, replace(origin, header=header, columns=names, sheet=sheet.name, notes=notes))
+    records = (dict(zip(names, row, strict=True)) for row in chain(top[header_row:], rows) if width_of(row))
+    origin = replace(origin, header=header, columns=names, sheet=sheet.name, header_row=header_row, notes=notes)
+    yield from blocks_of(records, origin)
+
+
+def sheet_names(path: Path) -> list[str]:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum
+
+    with path.open("rb") as file:
+        sheets = CalamineWorkbook.from_filelike(file).sheets_metadata
+    return [sheet.name for sheet in sheets if sheet.typ == SheetTypeEnum.WorkSheet]
 
 
 def _rows(sheet: Any) -> Iterator[list[Any]]:
@@ -123,9 +144,9 @@ def write(file: IO[bytes], header: Sequence[str], rows: Iterable[Sequence[Any]],
         Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True}) as book,
     ):
         sheet = book.add_worksheet(sheet_name and sheet_name[:31].strip("'"))
-        sheet.freeze_panes(1, 0)
+        sheet.freeze_panes(int(bool(header)), 0)
         formats = {kind: book.add_format({"num_format": shown}) for kind, shown in _TIME_FORMATS.items()}
-        for number, row in enumerate(chain([[name or None for name in header]], rows)):
+        for number, row in enumerate(chain([[name or None for name in header]] * bool(header), rows)):
             if number > _EXCEL_ROWS:
                 raise InputError(f"xlsx holds at most {_EXCEL_ROWS:,} rows; choose another format")
             for column, cell in enumerate(row):

@@ -62,7 +62,8 @@ def encode(file_format: Format, table: Table, for_excel: bool = True) -> Iterato
         return (_as_they_were if table.origin.format == file_format else _delimited)(table, file_format, for_excel)
     if file_format == "xlsx":
         rows = (row for block in table.blocks for row in zip(*map(block.column, table.columns), strict=True))
-        return _through_file(lambda file: workbooks.write(file, table.header, rows, table.origin.sheet))
+        header = [] if table.origin.header_row == 0 else table.header
+        return _through_file(lambda file: workbooks.write(file, header, rows, table.origin.sheet))
     from wordmover.files.columnar import write_parquet
 
     return _through_file(lambda file: write_parquet(file, table.arrow_tables()))

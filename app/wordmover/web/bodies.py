@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 
 from wordmover.questions import QuestionKeywords
+from wordmover_db.reviewing.records import Action
 from wordmover_engine.dedup.rule import MatchMode
 from wordmover_tasks import limits
 from wordmover_tasks.kinds.kind import JobKind
@@ -47,8 +48,13 @@ class RecutBody(Body):
     match: MatchMode | None = None
 
 
-class DecisionBody(Body):
+class RowBody(Body):
     row: RowNumber
+
+
+class DecisionBody(RowBody):
+    action: Action
+    of: int | None = Field(None, gt=-(2**31), lt=2**31, description="The other row; by default, the one kept for it.")
 
 
 class ResultPage(BaseModel):

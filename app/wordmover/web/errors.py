@@ -1,4 +1,4 @@
-"""Every error is JSON with the cause, and the field that it concerns if there is one."""
+"""Errors name their cause: in the API as JSON, with the field that it concerns if there is one, and else as a page."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -6,10 +6,13 @@ from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import HTMLResponse, JSONResponse, Response
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
+from starlette.types import Scope
 
+from wordmover.web import wording
+from wordmover.web.rendering import render
 from wordmover_engine.errors import InputError, JobError, NotFound, Unavailable, WordmoverError, spelled
 from wordmover_tasks.kinds import all_kinds
 from wordmover_tasks.options import CompareOptions, suggestion
@@ -39,10 +42,20 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
 }
 
 
+def is_for_programs(scope: Scope) -> bool:
+    return str(scope["path"]).startswith(("/v1/", "/health", "/metrics", "/openapi.json"))
+
+
 def error_response(
-    status: int, error: str, field: str | None = None, headers: Mapping[str, str] | None = None
-) -> JSONResponse:
-    return JSONResponse({"error": storable(error), "field": field and storable(field)}, status, headers)
+    scope: Scope, status: int, error: str, field: str | None = None, headers: Mapping[str, str] | None = None
+) -> Response:
+    if is_for_programs(scope):
+        return JSONResponse({"error": storable(error), "field": field and storable(field)}, status, headers)
+    return HTMLResponse(render("error.html", error=wording.sentence(storable(error)), status=status), status, headers)
+
+
+def in_fields(error: WordmoverError) -> str:
+    return spelled(error.template, _field_for)
 
 
 def _field_for(name: str) -> str:
@@ -61,23 +74,21 @@ def concerning(field: str) -> Iterator[None]:
 
 def install(app: FastAPI) -> None:
     @app.exception_handler(WordmoverError)
-    def ours(_request: Request, error: WordmoverError) -> JSONResponse:
-        return error_response(
-            next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422),
-            spelled(error.template, _field_for),
-            error.field,
-        )
+    def ours(request: Request, error: WordmoverError) -> Response:
+        status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
+        message = in_fields(error) if is_for_programs(request.scope) else wording.in_labels(error)
+        return error_response(request.scope, status, message, error.field)
 
     @app.exception_handler(RequestValidationError)
-    def invalid(_request: Request, error: RequestValidationError) -> JSONResponse:
+    def invalid(request: Request, error: RequestValidationError) -> Response:
         problem = error.errors()[0]
         place = [str(part)[:60] for part in problem["loc"] if "[" not in str(part)]
         field = ".".join(place[1:] if problem["type"] != "json_invalid" else ()) or place[0]
         message = spelled(problem["msg"].removeprefix("Value error, "), _field_for)
         if problem["type"] == "extra_forbidden":
             message = "unknown field" + suggestion(place[-1], _OPTIONS - {place[-1]} if "options" in place else ())
-        return error_response(422, f"{field}: {message}", field)
+        return error_response(request.scope, 422, f"{field}: {message}", field)
 
     @app.exception_handler(HTTPException)
-    def refused(_request: Request, error: HTTPException) -> JSONResponse:
-        return error_response(error.status_code, error.detail, headers=error.headers)
+    def refused(request: Request, error: HTTPException) -> Response:
+        return error_response(request.scope, error.status_code, error.detail, headers=error.headers)

@@ -18,6 +18,7 @@ _SAFE_HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
+_TAKE_FILES = ("/v1/uploads", "/v1/previews", "/start")
 
 
 def is_loopback(host: str) -> bool:
@@ -60,7 +61,7 @@ class Guard:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        limit = limits.UPLOAD_BYTES if scope["path"] == "/v1/uploads" else limits.MESSAGE_BYTES
+        limit = limits.UPLOAD_BYTES if scope["path"].startswith(_TAKE_FILES) else limits.MESSAGE_BYTES
         received = 0
 
         async def receive_within_limit() -> Message:
@@ -73,11 +74,13 @@ class Guard:
 
         async def send_safely(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_SAFE_HEADERS)
+                # Pages change and hold users' texts, so after Back a browser must ask again.
+                caching = "no-cache" if scope["path"].startswith("/static/") else "no-store"
+                MutableHeaders(scope=message).update(_SAFE_HEADERS | {"Cache-Control": caching})
             await send(message)
 
         if refusal := self._refusal(Headers(scope=scope), limit):
-            await error_response(refusal.status_code, refusal.detail, headers=refusal.headers)(
+            await error_response(scope, refusal.status_code, refusal.detail, headers=refusal.headers)(
                 scope, receive, send_safely
             )
         else:

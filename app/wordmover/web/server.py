@@ -5,7 +5,7 @@ import os
 import resource
 import threading
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from importlib.metadata import version
 
 import uvicorn
@@ -16,6 +16,7 @@ from wordmover.client import Client
 from wordmover.job import Job
 from wordmover.web import api, errors, monitoring, pages
 from wordmover.web.guard import Guard, is_loopback
+from wordmover.web.pages.drafts import Drafts
 from wordmover.web.turns import Turns
 from wordmover.web.waiting import Waiting
 from wordmover_db import jobs
@@ -56,17 +57,18 @@ def _logged_once(told: set[str]) -> Iterator[None]:
 
 def create_app(client: Client, token: str | None) -> FastAPI:
     @asynccontextmanager
-    async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         stopping = threading.Event()
         if not client.settings.broker_url:
             threading.Thread(target=_resume_stalled_jobs, args=(client, stopping), daemon=True).start()
-        yield
+        with closing(app.state.drafts):
+            yield
         stopping.set()
         client.dispatch.interrupt()
 
     # FastAPI's own documentation pages load scripts from other hosts.
     app = FastAPI(title="wordmover", version=version("wordmover"), docs_url=None, redoc_url=None, lifespan=lifespan)
-    app.state.client, app.state.waiting = client, Waiting(client)
+    app.state.client, app.state.waiting, app.state.drafts = client, Waiting(client), Drafts()
     for router in (api.router, monitoring.router, pages.router):
         app.include_router(router)
     app.mount("/static", StaticFiles(packages=[("wordmover.web", "static")]))

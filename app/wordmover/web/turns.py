@@ -17,12 +17,13 @@ def _kind_of(scope: Scope) -> str | None:
     if scope["type"] != "http":
         return None
     if scope["method"] != "POST":
-        return "export" if scope["path"].endswith("/export") else None
+        is_export = scope["path"].endswith(("/export", "/download"))
+        return "export" if is_export else "large comparison" if "/pairs/" in scope["path"] else None
     headers = Headers(scope=scope)
     size = float("inf") if "transfer-encoding" in headers else int(headers.get("content-length", 0))
     if scope["path"] in ("/v1/compare", "/compare"):
         return "large comparison" if size > _LARGE_COMPARISON_BYTES else "comparison"
-    if scope["path"].startswith("/v1/collections/"):
+    if scope["path"].startswith(("/v1/collections/", "/collections/")):
         return "many questions" if size > _LARGE_COMPARISON_BYTES else None
     return "large submission" if size > _LARGE_SUBMISSION_BYTES else None
 
@@ -42,6 +43,7 @@ class Turns:
                 await self._places[kind].acquire()
         except TimeoutError:
             busy = error_response(
+                scope,
                 503,
                 f"the server is busy with another request of its kind ({kind}); try again",
                 headers={"Retry-After": "10"},

@@ -29,5 +29,7 @@ def place(stored: Segment, new: Prepared, keep_order: Longs, rule: Rule, context
     right = np.array([*text_of[kept], *(pair.earlier for pair in pairs)], np.int32)
     components, order = components_of(len(numbers), left, right), np.append(np.arange(settled), settled + keep_order)
     return form_clusters(
-        corpus, Rows(text_of, components[text_of], rows.times, order, Settled(kept, stored.distances)), pairs
+        corpus,
+        Rows(text_of, components[text_of], rows.times, order, Settled(kept, stored.distances, stored.vouched)),
+        pairs,
     )

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordmover_engine.arrays import Array, Doubles, Longs
+from wordmover_engine.arrays import Array, Bools, Doubles, Longs
 from wordmover_engine.dedup.corpus import Corpus
 from wordmover_engine.dedup.matching import JudgedPair, is_worth_reading
 from wordmover_engine.dedup.members import Members
 from wordmover_engine.dedup.windows import Homes, Placement
-from wordmover_engine.verdict.verdict import IDENTICAL, mirrored_reason
+from wordmover_engine.verdict.verdict import IDENTICAL, VOUCHED, mirrored_reason
 
 # Covering need not be free of circles.
 _LONGEST_CHAIN = 16
@@ -30,6 +30,8 @@ class Settled(NamedTuple):
 
     kept: Longs
     distances: Doubles
+    # By a reviewer.
+    vouched: Bools
 
 
 class Rows(NamedTuple):
@@ -105,7 +107,7 @@ class _Clustering:
         self._kept_in.add(self._component_of[row], home)
 
     def _settle(self, row: int, text: int, kept: int, distance: float) -> None:
-        """A stored duplicate's new copies follow it only if today's rule agrees: it may have been stored by another."""
+        """A stored duplicate's new copies follow it only if a reviewer or today's rule agrees, as rules may change."""
         if kept == row:
             if not self._homes.is_home_for_good(text):
                 self._keep(row)
@@ -114,7 +116,8 @@ class _Clustering:
         if not same:
             self._members.add(text, kept)
         if text in self._arriving:
-            verdict = IDENTICAL if same else self._corpus.judge.verdict(self._text_of[kept], text, read=True)
+            known = IDENTICAL if same else VOUCHED if self._rows.settled.vouched[row] else None
+            verdict = known or self._corpus.judge.verdict(self._text_of[kept], text, read=True)
             if verdict.duplicate and verdict.fuller != "b":
                 self._homes.add(text, Placement(kept, distance, verdict.reason, verdict.confidence, verdict.relation))
         else:

@@ -71,6 +71,7 @@ class Verdict(NamedTuple):
 
 
 IDENTICAL = Verdict(DUPLICATE, "identical", 1.0, "identical text", [], [])
+VOUCHED = Verdict(DUPLICATE, "same", 1.0, "reviewed: a duplicate", [], [])
 
 
 def mirrored_reason(reason: str) -> str:

@@ -15,12 +15,12 @@ PURPOSES = {
     "matrix": "Score all pairs of a small corpus.",
     "align": "Match the sentences or paragraphs of pairs of long texts.",
 }
-# It takes no file, so the handle of a collection submits it.
-REMOVAL = "removal"
+# They take no file: the handle of a collection or of one of its batches submits them.
+EDITS = ("removal", "review")
 
 
 def kind_named(name: str) -> "JobKind[Any]":
-    if name not in (*PURPOSES, REMOVAL):
+    if name not in (*PURPOSES, *EDITS):
         raise LookupError(name)
     kind: JobKind[Any] = import_module(f"{__name__}.{name}").KIND
     return kind

@@ -74,6 +74,7 @@ class AlignKind(JobKind[AlignOptions]):
     name, options, row = "align", AlignOptions, AlignRow
     input_name = "pairs"
     stages = (FIT, ALIGN)
+    is_listed = True
     one_result_for_each_row = False
 
     def check_rows(self, options: AlignOptions, rows: Rows, so_far: Extent) -> None:

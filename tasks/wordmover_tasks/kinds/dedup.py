@@ -212,7 +212,7 @@ class DedupKind(JobKind[DedupOptions]):
             collection_rows.known_rows(connection, job_id, options.collection, options.replace)
 
     def fields(self, connection: Connection, job: JobRecord, filters: Filters) -> list[str]:
-        return list(spared.SparedPair.__dataclass_fields__) if filters.only == "spared" else DedupRow.fields()
+        return spared.EXPORTED if filters.only == "spared" else DedupRow.fields()
 
     def page(self, paging: Paging, job: JobRecord, filters: Filters, with_others: bool) -> Found:
         """For the kept or dropped rows, just their numbers."""
@@ -255,7 +255,8 @@ def _spared(paging: Paging, job: JobRecord, filters: Filters) -> Found:
     while following is not None and len(pairs) < paging.limit:
         found, following = replace(paging, after=following).rows_of(query, InputText, NearPair)
         pairs += found
-    rows = [ResultRow(vars(pair)) for pair in spared.with_texts(paging.connection, job, pairs)]
+    shown = spared.with_texts(paging.connection, job, pairs)
+    rows = [ResultRow({name: getattr(pair, name) for name in spared.EXPORTED}) for pair in shown]
     return Found(rows, [pair.row_no for pair in pairs], following)
 
 

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, T
 
 from sqlalchemy import Connection
 
-from wordmover_db.database import Database
+from wordmover_db import matches
+from wordmover_db.database import Database, Query
 from wordmover_db.jobs import JobRecord
 from wordmover_db.results import Filters, Found, Paging, ResultRow
 from wordmover_db.shards import Span
@@ -97,6 +98,8 @@ class JobKind(ABC, Generic[Options]):
 
     # Whether the rows that it keeps or drops are those of its second input.
     cleans_second_input: ClassVar[bool] = False
+    # Whether its results are read row by row, beside their texts.
+    is_listed: ClassVar[bool] = False
 
     # Submitting.
 
@@ -152,6 +155,15 @@ class JobKind(ABC, Generic[Options]):
     @abstractmethod
     def page(self, paging: Paging, job: JobRecord, filters: Filters, with_others: bool) -> Found:
         """`with_others` asks for the rows that the results point to, where that costs more."""
+
+    def ranking(self, job: JobRecord, metric: str | None, alike_first: bool) -> Query | None:
+        """The numbers of all its input rows, by their results."""
+        return None
+
+    def found_texts(self, connection: Connection, job: JobRecord, found: Found) -> list[str | None]:
+        """Of the rows that the results point to, if they do."""
+        texts = matches.rows_by_number(connection, job, {-number for number in found.others if number}, "text")
+        return [texts.get(-(number or 0)) for number in found.others]
 
     def carried(self, job: JobRecord, filters: Filters) -> list[Link]:
         """The input's columns that follow the fields."""

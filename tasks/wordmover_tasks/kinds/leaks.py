@@ -12,7 +12,7 @@ from wordmover_db import blocks
 from wordmover_db.database import Query
 from wordmover_db.inputs import layout_of
 from wordmover_db.jobs import JobRecord
-from wordmover_db.results import Filters, Found, Paging, ResultRow
+from wordmover_db.results import Filters, Found, Paging, ResultRow, by_value
 from wordmover_db.schema import InputText, Leak, LeakingRow, ReferenceText
 from wordmover_engine.errors import InputError, option
 from wordmover_tasks import limits
@@ -76,6 +76,7 @@ class LeaksKind(JobKind[LeaksOptions]):
     input_name = "test"
     second_input = SecondInput("corpus", "The training corpus: files, or a folder.", required=True, several_files=True)
     stages = (SCAN, BOILERPLATE, WEIGH, REPORT)
+    is_listed = True
     filters = ("min", "max", "only", "with_input")
     cleans_second_input = True
 
@@ -113,6 +114,9 @@ class LeaksKind(JobKind[LeaksOptions]):
             for row, number in zip(found.rows, found.others, strict=True):
                 row[_FILE] = number and places[bisect_right(places, number, key=lambda at: at.first_row) - 1].file
         return found
+
+    def ranking(self, job: JobRecord, metric: str | None, alike_first: bool) -> Query:
+        return by_value(Leak.row_no, Leak.share, falling=alike_first).filter_by(job_id=job.id)
 
     def carried(self, job: JobRecord, filters: Filters) -> list[Link]:
         return [Link(name, name) for name in other_columns(job.layout) if filters.with_input and not filters.only]

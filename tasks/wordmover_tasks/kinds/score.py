@@ -7,9 +7,11 @@ import sqlalchemy as sql
 from sqlalchemy import Connection
 from sqlalchemy.orm import aliased
 
+from wordmover_db.database import Query
 from wordmover_db.jobs import JobRecord
-from wordmover_db.results import Filters, Found, Paging, ResultRow
+from wordmover_db.results import Filters, Found, Paging, ResultRow, by_value
 from wordmover_db.schema import InputPair, Score
+from wordmover_engine.metrics.table import METRICS
 from wordmover_tasks.keywords import FittedKeywords, VectorKeywords
 from wordmover_tasks.kinds.kind import FIT, JobKind, Link, Plan, Stage, Store, fitting, in_stages, other_columns
 from wordmover_tasks.options import SeveralMetricOptions, VectorOptions
@@ -68,6 +70,7 @@ class ScoreKind(JobKind[ScoreOptions]):
     name, options, row = "score", ScoreOptions, ScoreRow
     input_name = "pairs"
     stages = (CUT, FIT, SCORE)
+    is_listed = True
     filters = ("min", "max", "with_input")
 
     def plan(self, options: ScoreOptions, rows: Extent, reference: Extent) -> Plan:
@@ -94,6 +97,11 @@ class ScoreKind(JobKind[ScoreOptions]):
         for row in found.rows if len(scores) > 1 else ():
             row["reason"] = "; ".join(dict.fromkeys(filter(None, map(row.pop, reasons)))) or None
         return found
+
+    def ranking(self, job: JobRecord, metric: str | None, alike_first: bool) -> Query:
+        name = metric or job.options["metrics"][0]
+        ranked = by_value(Score.row_no, Score.value, falling=METRICS[name].is_similarity == alike_first)
+        return ranked.filter_by(job_id=job.id, metric=name)
 
     def carried(self, job: JobRecord, filters: Filters) -> list[Link]:
         return [Link(name, name) for name in other_columns(job.layout)] if filters.with_input else []

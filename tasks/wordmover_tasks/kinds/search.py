@@ -10,10 +10,10 @@ from sqlalchemy import Connection
 from wordmover_db import collection_rows, collections
 from wordmover_db.collection_rows import cells_of, stored_columns
 from wordmover_db.collections import CollectionRecord
-from wordmover_db.database import Database
+from wordmover_db.database import Database, Query, Row
 from wordmover_db.inputs import layout_of
 from wordmover_db.jobs import JobRecord
-from wordmover_db.results import Filters, Found, Paging, ResultRow
+from wordmover_db.results import Filters, Found, Paging, ResultRow, by_value
 from wordmover_db.schema import InputText, Neighbour, ReferenceText
 from wordmover_engine.dedup.rule import Rule
 from wordmover_engine.errors import InputError, option
@@ -116,6 +116,7 @@ class SearchKind(JobKind[SearchOptions]):
     name, options, row = "search", SearchOptions, SearchRow
     input_name, second_input = "queries", SecondInput("corpus", "The texts to search.")
     stages = (FIT, PREPARE, SEARCH, ASK)
+    is_listed = True
     filters = ("min", "max", "with_input")
     one_result_for_each_row = False
 
@@ -165,6 +166,15 @@ class SearchKind(JobKind[SearchOptions]):
             _add_stored_columns(paging.connection, stored, found)
         return found
 
+    def ranking(self, job: JobRecord, metric: str | None, alike_first: bool) -> Query:
+        ranked = by_value(Neighbour.row_no, Neighbour.distance, falling=not alike_first)
+        return ranked.where(Neighbour.job_id == job.id, Neighbour.rank <= 1)
+
+    def found_texts(self, connection: Connection, job: JobRecord, found: Found) -> list[str | None]:
+        if not (name := job.options.get("collection")):
+            return super().found_texts(connection, job, found)
+        return [row.text if row else None for row in _still_stored(connection, name, found)]
+
     def carried(self, job: JobRecord, filters: Filters) -> list[Link]:
         own = [Link(f"query_{name}", name) for name in other_columns(job.layout)]
         found = [Link(name, name, "reference row") for name in other_columns(layout_of(job, reference=True))]
@@ -175,13 +185,17 @@ class SearchKind(JobKind[SearchOptions]):
         return [link for link in links if link.column]
 
 
+def _still_stored(connection: Connection, name: str, found: Found) -> list[Row | None]:
+    """Each result's row as it is now, unless it has been removed."""
+    stored = collection_rows.shown_rows(connection, name, set(filter(None, found.others)))
+    rows = (stored.get(position or 0) for position in found.others)
+    return [row if row and row.id == result["id"] else None for row, result in zip(rows, found.rows, strict=True)]
+
+
 def _add_stored_columns(connection: Connection, stored: CollectionRecord, found: Found) -> None:
-    """As the rows are now. One that has been removed has none."""
-    rows = collection_rows.shown_rows(connection, stored.name, set(filter(None, found.others)))
     names = stored_columns(stored, SearchRow.fields())
-    for result, position in zip(found.rows, found.others, strict=True):
-        row = rows.get(position or 0)
-        result |= cells_of(row, names) if row and row.id == result["id"] else dict.fromkeys(names)
+    for result, row in zip(found.rows, _still_stored(connection, stored.name, found), strict=True):
+        result |= cells_of(row, names) if row else dict.fromkeys(names)
 
 
 KIND = SearchKind()

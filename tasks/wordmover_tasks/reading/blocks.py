@@ -28,6 +28,8 @@ class Origin:
     header: Sequence[str] = ()
     columns: Sequence[str] = ()
     sheet: str | None = None
+    # Counted from 1, and 0 for a table without a header.
+    header_row: int | None = None
     # Of a CSV file: its header's line, and the arguments of `csv.reader`.
     head: str = ""
     dialect: dict[str, Any] = field(default_factory=dict)

@@ -40,6 +40,7 @@ class Submission:
     label: str | None = None
     # Digests of the input files' paths, so that no export replaces one.
     sources: tuple[str, ...] = ()
+    reference_label: str | None = None
 
 
 def new_job_id(idempotency_key: str | None = None) -> str:
@@ -65,7 +66,8 @@ def submit(database: Database, submission: Submission, job_id: str, **columns: A
             )
         spans = kind.spans(options, rows.extent, reference.extent) if rows.extent.rows else []
         layout: dict[str, Any] = reader.layout | {
-            "reference": reference_reader.layout | {"files": reference.files},
+            "reference": reference_reader.layout
+            | {"files": reference.files, "label": _short(submission.reference_label)},
             "files": rows.files,
             "dimensions": reference_reader.dimensions,
             "others": list(reader.other_columns),
@@ -79,7 +81,7 @@ def submit(database: Database, submission: Submission, job_id: str, **columns: A
                 job_id,
                 kind=kind.name,
                 stage=spans[0].stage if spans else None,
-                label=submission.label and storable(submission.label[:200]),
+                label=_short(submission.label),
                 options=options.model_dump(mode="json"),
                 layout=layout,
                 summary={"not_compared": reader.not_compared} if reader.not_compared else {},
@@ -103,6 +105,10 @@ def submit(database: Database, submission: Submission, job_id: str, **columns: A
                 shards.add(connection, job_id, spans)
             else:
                 jobs.end(connection, job_id, "succeeded")
+
+
+def _short(label: str | None) -> str | None:
+    return label and storable(label[:200])
 
 
 def _check_same_job(

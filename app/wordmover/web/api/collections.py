@@ -1,6 +1,5 @@
 """Routes that ask and edit collections. A batch is added as a dedup job."""
 
-from collections.abc import Generator
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -9,11 +8,10 @@ from fastapi.responses import StreamingResponse
 
 from wordmover.collection import Collection
 from wordmover.files.formats import Format
-from wordmover.files.writing import encode
 from wordmover.job import Job
 from wordmover.job_status import JobStatus
 from wordmover.web import bodies
-from wordmover.web.downloads import ANY_FORMAT, download
+from wordmover.web.downloads import ANY_FORMAT, rows_of
 from wordmover.web.parameters import TheClient
 from wordmover_tasks.reading.cells import json_of
 
@@ -71,13 +69,7 @@ async def expire(
 
 @router.get("/{name}/export", response_class=StreamingResponse, responses=ANY_FORMAT)
 def export_collection(name: str, client: TheClient, format: Format = "jsonl") -> StreamingResponse:
-    collection = client.collection(name)
-
-    def chunks() -> Generator[bytes]:
-        with collection.table() as table:
-            yield from encode(format, table)
-
-    return download(chunks(), collection.name, format)
+    return rows_of(client.collection(name), format)
 
 
 @router.delete("/{name}", status_code=204)

@@ -1,17 +1,15 @@
 """Routes that hand out a job's results."""
 
-from collections.abc import Generator
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import StreamingResponse
 
 from wordmover.files.formats import Format
-from wordmover.files.writing import encode
-from wordmover.job import Job
+from wordmover.listing import ListedRow, Order
 from wordmover.web import bodies
-from wordmover.web.downloads import ANY_FORMAT, download
+from wordmover.web.downloads import ANY_FORMAT, results_of
 from wordmover.web.parameters import Limit, Number, Offset, TheJob, Words
 from wordmover_db.results import Only
 from wordmover_tasks.reading.cells import json_of
@@ -43,10 +41,12 @@ def results(job: TheJob, filters: Filters, after: Offset = 0, limit: Limit = 100
 @router.get("/jobs/{job_id}/export", response_class=StreamingResponse, responses=ANY_FORMAT)
 def export(job: TheJob, filters: Filters, format: Format = "jsonl") -> StreamingResponse:
     """All results as one file, streamed."""
-    name = f"{job.id.replace(':', '-')}-{filters.only or 'results'}"
-    return download(_exported(job, filters, format), name, format)
+    return results_of(job, format, **vars(filters))
 
 
-def _exported(job: Job[Any], filters: ResultFilters, file_format: Format) -> Generator[bytes]:
-    with job.output(typed=file_format == "parquet", **vars(filters)) as output:
-        yield from encode(file_format, output.table())
+@router.get("/jobs/{job_id}/listing")
+def listing(
+    job: TheJob, order: Order = "input", metric: Words = None, offset: Offset = 0, limit: Limit = 50
+) -> list[ListedRow]:
+    """Input rows with their texts and results, for score, search, align and leaks."""
+    return job.listing(order, metric, offset, limit)

@@ -1,25 +1,26 @@
 """Routes that take work in: a job of each kind, an upload, and one pair."""
 
 import json
-import shutil
 from collections.abc import Callable
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Form, Response, UploadFile
+from fastapi import APIRouter, Depends, Form, Response, UploadFile
 
 from wordmover import direct
 from wordmover.files.formats import Format
 from wordmover.files.reading import DataFile
 from wordmover.files.scratch import scratch_folder
 from wordmover.job_status import JobStatus
+from wordmover.previews import Preview, preview_of
 from wordmover.web import bodies, errors
 from wordmover.web.parameters import Key, TheClient, accepted
+from wordmover.web.uploads import saved
 from wordmover_engine.errors import InputError
 from wordmover_engine.reports import Comparison
 from wordmover_tasks.kinds import PURPOSES, all_kinds, kind_named
 from wordmover_tasks.kinds.kind import JobKind
-from wordmover_tasks.options import parse
+from wordmover_tasks.options import JobOptions, parse
 from wordmover_tasks.submitting.encoders import with_prepared_encoder
 
 router = APIRouter()
@@ -42,44 +43,51 @@ for _kind in all_kinds():
     router.post(f"/{_kind.name}", status_code=202, name=f"submit_{_kind.name}_job")(_submitter(_kind))
 
 
+@dataclass
+class Upload:
+    """What a job is to make of its files."""
+
+    kind: Annotated[KindName, Form()] = "dedup"
+    options: Annotated[str, Form(description="The job's options, as a JSON object.")] = "{}"
+    format: Annotated[Format | None, Form()] = None
+    encoding: Annotated[str | None, Form()] = None
+    sheet: Annotated[str | None, Form()] = None
+    header_row: Annotated[int | None, Form()] = None
+
+    def parsed(self) -> JobOptions:
+        try:
+            given = json.loads(self.options)
+        except (ValueError, RecursionError):
+            raise InputError("options is not JSON", field="options") from None
+        options: JobOptions = parse(kind_named(self.kind).options, given)
+        return options
+
+    def read(self, file: DataFile) -> DataFile:
+        return replace(file, format=self.format, encoding=self.encoding, sheet=self.sheet, header_row=self.header_row)
+
+
 @router.post("/uploads", status_code=202)
 def submit_file(
     client: TheClient,
     response: Response,
     file: list[UploadFile],
+    upload: Annotated[Upload, Depends()],
     reference: list[UploadFile] | None = None,
-    kind: Annotated[KindName, Form()] = "dedup",
-    options: Annotated[str, Form(description="The job's options, as a JSON object.")] = "{}",
-    format: Annotated[Format | None, Form()] = None,
-    encoding: Annotated[str | None, Form()] = None,
-    sheet: Annotated[str | None, Form()] = None,
     idempotency_key: Key = None,
 ) -> JobStatus:
-    try:
-        given = json.loads(options)
-    except (ValueError, RecursionError):
-        raise InputError("options is not JSON", field="options") from None
+    options = with_prepared_encoder(client.database, upload.parsed())
     with scratch_folder() as folder, errors.concerning("file"):
-        parsed = with_prepared_encoder(client.database, parse(kind_named(kind).options, given))
-        rows = [
-            DataFile(_saved(each, folder / str(number)), format, encoding, sheet, _name_of(each))
-            for number, each in enumerate(file)
-        ]
-        others = [
-            DataFile(_saved(each, folder / f"other {number}"), name=_name_of(each))
-            for number, each in enumerate(reference or ())
-        ]
-        return accepted(client.submit(kind_named(kind), parsed, rows, others or None, idempotency_key), response)
+        rows, others = list(map(upload.read, saved(file, folder, "rows"))), saved(reference or (), folder, "other")
+        return accepted(
+            client.submit(kind_named(upload.kind), options, rows, others or None, idempotency_key), response
+        )
 
 
-def _saved(upload: UploadFile, path: Path) -> Path:
-    with path.open("wb") as copy:
-        shutil.copyfileobj(upload.file, copy)
-    return path
-
-
-def _name_of(upload: UploadFile) -> str:
-    return (upload.filename or "upload")[-200:]
+@router.post("/previews")
+def preview(file: UploadFile, upload: Annotated[Upload, Depends()]) -> Preview:
+    """How such an upload would be read. Nothing is stored."""
+    with scratch_folder() as folder:
+        return preview_of(upload.read(*saved([file], folder, "rows")), upload.parsed().expected, errors.in_fields)
 
 
 @router.post("/compare")

@@ -36,7 +36,7 @@ def cluster(work: Work) -> Store:
     outcome = form_clusters(
         run.corpus, rows, duplicates_of(work, run, signed[(signed == linked["leader"]) & (signed > 0)])
     )
-    results = _Results(work, signed, outcome)
+    results = _Results(work, signed, linked["leader"], outcome)
     return together(
         LINKED.discarding(work),
         work.inserting(Member, **results.members()),
@@ -55,9 +55,9 @@ def _column(work: Work, signed: Array, name: str, missing: Any, kind: Any = np.f
 def _settled(work: Work, earlier: Array) -> Settled:
     """All rows of a reference are kept."""
     if not (stored := recalled(work).stored):
-        return Settled(np.arange(len(earlier)), np.zeros(len(earlier)))
+        return Settled(np.arange(len(earlier)), np.zeros(len(earlier)), np.zeros(len(earlier), np.bool_))
     places = places_in(stored.positions, -earlier)
-    return Settled(places_in(-earlier, stored.clusters[places]), stored.distances[places])
+    return Settled(places_in(-earlier, stored.clusters[places]), stored.distances[places], stored.vouched[places])
 
 
 def _keep_order(work: Work, signed: Array, times: Array) -> Longs:
@@ -73,7 +73,8 @@ def _keep_order(work: Work, signed: Array, times: Array) -> Longs:
 class _Results:
     """The outcome, which numbers the shard's rows from 0, as the tables hold it."""
 
-    def __init__(self, work: Work, signed: Array, outcome: Outcome) -> None:
+    def __init__(self, work: Work, signed: Array, leaders: Array, outcome: Outcome) -> None:
+        self._first_copies = np.where(leaders == signed, 0, leaders).tolist()
         self._outcome, self._numbering, self._signed = outcome, recalled(work).numbering, signed.tolist()
         self._kept_for = {self._signed[row]: self._signed[home.kept] for row, home in outcome.dropped.items()}
         self._duplicates = Counter(self._kept_for.values())
@@ -89,6 +90,7 @@ class _Results:
         kept = [self._kept_for.get(row, row) for row in rows]
         return {
             "row_no": rows,
+            "first_copy": [self._first_copies[at] or None for at in places],
             "cluster": self._numbering.clusters_of(np.array(kept, np.int64)),
             "keep": [home is None for home in homes],
             "duplicate_of": [home and self._ids[row] for home, row in zip(homes, kept, strict=True)],

@@ -10,7 +10,7 @@ from wordmover_db import collection_rows, collections, matches, segments
 from wordmover_engine.arrays import Array, to_bytes
 from wordmover_engine.collection.segment import Segment
 from wordmover_engine.prepared import Prepared
-from wordmover_tasks.collection.editing import Removal
+from wordmover_tasks.collection.removal import Removal
 from wordmover_tasks.kinds.dedup import DedupOptions
 from wordmover_tasks.kinds.kind import Store
 from wordmover_tasks.running.work import Work
@@ -59,5 +59,9 @@ def _segments(work: Work) -> Iterator[Segment]:
             rows = rows[wanted].astype(np.int64)
             places, positions = rows - part.rows.start, numbering.positions_of(rows)
             mains = [Prepared.from_arrays(each).take(places) for each in work.artifacts(MAIN_TEXTS, part.rows.start)]
-            standing = clusters[wanted].astype(np.int64), np.nan_to_num(distances[wanted])
+            standing = (
+                clusters[wanted].astype(np.int64),
+                np.nan_to_num(distances[wanted]),
+                np.zeros(len(rows), np.bool_),
+            )
             yield Segment(part.load(work).take(places), positions, *standing, *mains)

@@ -1,12 +1,14 @@
 """The last stage of a dedup job: its summary, and adding its rows to their collection."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection
 
-from wordmover_db import matches
+from wordmover_db import jobs, matches, spared
+from wordmover_db.reviewing.log import Log
 from wordmover_tasks.kinds.kind import Store
 from wordmover_tasks.running.work import Work
 from wordmover_tasks.stages.dedup import cluster, match
@@ -27,9 +29,20 @@ def finish(work: Work) -> Store:
         if extend:
             extend(connection)
         work.forget()
-        return summary
+        return _after_a_recut(connection, replace(work.job, summary=summary)) if "recut" in work.job.layout else summary
 
     return store
+
+
+def _after_a_recut(connection: Connection, job: jobs.JobRecord) -> dict[str, Any]:
+    """Applies the decisions that it took over, and counts how it differs from its source, if that still exists."""
+    jobs.update(connection, job.id, summary=job.summary)
+    Log(connection, job).apply_all()
+    summary, source = jobs.get(connection, job.id).summary, job.layout["recut"]
+    if jobs.find(connection, source):
+        summary["newly_kept"] = matches.count_spared_by(connection, source, job.id)
+        summary["newly_dropped"] = matches.count_spared_by(connection, job.id, source)
+    return summary
 
 
 def _summary(work: Work) -> dict[str, Any]:
@@ -38,8 +51,9 @@ def _summary(work: Work) -> dict[str, Any]:
     for part in (*work.artifacts(match.TALLY), *work.artifacts(cluster.TALLY)):
         tally |= {name: tally[name] + count for name, count in part.items()}
     identical, near, blanks = int(tally["identical"]), int(tally["near"]), int((blanks_of(work) > 0).sum())
+    reach = {"max_distance": rule.max_distance(work.model.spread)}
     with work.database.read() as connection:
-        spared = Counter(matches.spared_counts(connection, job.id)) + Counter(member=int(tally["member"]))
+        close_calls = spared.counts(connection, replace(job, summary=reach)) + Counter(member=int(tally["member"]))
     summary = {
         "rows": job.row_count,
         "kept": job.row_count - len(resent) - identical - near,
@@ -48,8 +62,8 @@ def _summary(work: Work) -> dict[str, Any]:
         **({"already_stored": len(resent)} if job.collection else {}),
         **({"story_would_drop": _same_story(work)} if rule.match == "same" and rule.guards else {}),
         **({"not_compared": blanks} if blanks else {}),
-        "spared": _most_first(spared),
-        "max_distance": rule.max_distance(work.model.spread),
+        "spared": jobs.most_first(close_calls),
+        **reach,
         "first_position": numbering.last_position + 1,
         "crowded": int(tally["crowded"]),
         "read": int(tally["read"]),
@@ -57,12 +71,8 @@ def _summary(work: Work) -> dict[str, Any]:
     if names := job.layout.get("uncompared"):
         by_column = dict(zip(names, (np.zeros(len(names), int) + tally["by_column"]).tolist(), strict=True))
         summary["differ_elsewhere"] = int(tally["differing_rows"])
-        summary["differing_columns"] = dict(list(_most_first(by_column).items())[:_COLUMNS_NAMED])
+        summary["differing_columns"] = dict(list(jobs.most_first(by_column).items())[:_COLUMNS_NAMED])
     return summary
-
-
-def _most_first(counts: dict[str, int]) -> dict[str, int]:
-    return {name: counts[name] for name in sorted(counts, key=lambda name: (-counts[name], name)) if counts[name]}
 
 
 def _same_story(work: Work) -> int:

@@ -6,8 +6,8 @@ from sqlalchemy import Connection
 from wordmover_db import collection_rows, collections, segments
 from wordmover_engine.arrays import to_bytes
 from wordmover_engine.collection.recall import recall
-from wordmover_tasks.collection.editing import Removal
 from wordmover_tasks.collection.index import index_of
+from wordmover_tasks.collection.removal import Removal
 from wordmover_tasks.kinds.dedup import DedupOptions
 from wordmover_tasks.kinds.kind import Store, together
 from wordmover_tasks.running.work import Work
