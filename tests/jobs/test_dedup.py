@@ -180,3 +180,8 @@ def test_a_flood_of_rewordings_makes_few_clusters(embedded):
     assert parents(job).count(None) <= 12
     assert stored_matches(embedded, job) < 100_000
     assert job.status().summary["read"] == 0
+
+
+def test_the_siblings_from_a_template_do_not_crowd_out_a_rows_own_variant(client):
+    texts = [f"{opening}cancel my order {number}" for number in range(90) for opening in ("", "please ")]
+    assert parents(client.dedup(texts))[1::2] == [str(row) for row in range(1, 180, 2)]

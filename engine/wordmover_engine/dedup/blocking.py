@@ -158,7 +158,9 @@ def _rank_neighbours(
         if likeness < least:
             continue
         crowd += likeness >= CROWD_LIKENESS
-        merit, place = (-int(likeness * FULL_LIKENESS) << 32) + (rows[other] + 2**31), count
+        # What only the smaller text has counts too. Else the siblings from a template would crowd out a true variant.
+        likeness *= larger / (sizes[entry] + sizes[other] - common)
+        merit, place = (-max(int(likeness * FULL_LIKENESS), 1) << 32) + (rows[other] + 2**31), count
         while place and best[place - 1] > merit:
             if place < len(best):
                 best[place] = best[place - 1]
