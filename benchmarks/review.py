@@ -20,9 +20,10 @@ def _milliseconds(request, times=9):
     return statistics.median(spent)
 
 
-def _of_a_dedup(http, job):
+def _of_a_dedup(site, http, job):
     pages, decisions = f"/jobs/{job.id}", f"/v1/jobs/{job.id}/decisions"
-    deep = job.clusters(offset=job.status().summary["near"] // 2, limit=1)[0].cluster
+    [(count,)] = site.query(f"SELECT count(*) FROM clusters WHERE job_id = '{job.id}'")
+    deep = job.clusters(offset=count // 2, limit=1)[0].cluster
     addresses = {
         "Duplicates": "clusters",
         "Duplicates, far into the list": f"clusters?start={deep}",
@@ -63,7 +64,7 @@ def pages(data):
                 write_corpus(file := site.folder / "in.jsonl", titles, size)
                 dedup = site.client.dedup(file, fast=True).wait()
                 scores = site.client.score((titles[n % 200_000], titles[n % 199_999 + 1]) for n in range(size)).wait()
-                columns.append(_of_a_dedup(http, dedup) | _of_scores(http, scores))
+                columns.append(_of_a_dedup(site, http, dedup) | _of_scores(http, scores))
     for name in columns[0]:
         row(name, *(f"{column[name]:.0f}" for column in columns))
 
