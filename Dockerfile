@@ -1,8 +1,14 @@
-FROM python:3.11-slim
+FROM python:3.14 AS build
+
+COPY . /source
+RUN python -m venv /venv && /venv/bin/pip install --constraint /source/constraints.txt /source
+RUN bash /source/scripts/install-gensim /venv/bin/python
+
+FROM python:3.14-slim
 
 RUN useradd --create-home wordmover && mkdir /data && chown wordmover /data
-COPY . /source
-RUN pip install --no-cache-dir --constraint /source/constraints.txt /source && rm -r /source
+COPY --from=build /venv /venv
+ENV PATH=/venv/bin:$PATH
 
 USER wordmover
 WORKDIR /data

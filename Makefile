@@ -1,13 +1,15 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 # The demo and the tests keep away from the database and broker that this shell may be set up for.
 LOCAL := WORDMOVER_HOME=.venv/home WORDMOVER_DATABASE_URL= WORDMOVER_BROKER_URL=
 
-.PHONY: demo test lint bench constraints
+.PHONY: demo gensim test lint bench constraints
 
 demo: .venv/ready
 	@$(LOCAL) $(BIN)/wordmover dedup examples/titles.txt --print table
+
+gensim: .venv/with-gensim
 
 test: lint .venv/ready
 	@bash .ci/install-programs
@@ -24,23 +26,29 @@ bench: .venv/with-bench .venv/ready
 	@bash .ci/install-programs
 	for name in kernels speed interfaces formats scale growth questions leaks vectors review load; do $(BIN)/python -m benchmarks.$$name "$(DATA)" || exit; done
 
-constraints: .venv/with-bench
-	$(BIN)/pip freeze --exclude-editable | sed 's/+[a-z0-9.]*$$//' > constraints.txt
+constraints: .venv/with-dev
+	$(BIN)/pip freeze --exclude-editable --exclude gensim > constraints.txt
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "wordmover needs Python 3.11 or newer")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "wordmover needs Python 3.14")'
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) .
 	@touch $@
 
-.venv/with-dev: .venv/installed
+.venv/with-gensim: scripts/install-gensim | .venv/installed
+	bash scripts/install-gensim $(BIN)/python
+	@touch $@
+
+.venv/with-dev: .venv/installed .venv/with-gensim
 	$(INSTALL) '.[dev]'
 	@touch $@
 
 .venv/with-bench: .venv/with-dev
 	$(INSTALL) '.[bench]'
+	$(PYTHON) -m venv .venv/peers
+	.venv/peers/bin/pip install --quiet --group peers
 	@touch $@
 
 .venv/ready: .venv/installed

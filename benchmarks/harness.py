@@ -3,10 +3,12 @@
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import threading
 import time
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
@@ -93,6 +95,23 @@ def command(*arguments, site=None, repeat=1, alone=False):
             return measure(run, roots)
 
     return sorted(once() for _ in range(repeat))[repeat // 2]
+
+
+def python_of(peer):
+    """Those that are built on an older tokenizers have an environment of their own."""
+    return Path(sys.prefix) / "peers/bin/python" if peer.startswith(("semhash", "transformers")) else sys.executable
+
+
+def peer(name, *arguments, repeat=1):
+    return command(python_of(name), "-m", f"benchmarks.peers.{name}", *arguments, repeat=repeat)
+
+
+def answer_of(name, *arguments, given):
+    """From a peer that reads JSON and prints JSON."""
+    started = [python_of(name), "-m", f"benchmarks.peers.{name}", *map(str, arguments)]
+    return json.loads(
+        subprocess.run(started, cwd=ROOT, input=json.dumps(given), stdout=subprocess.PIPE, text=True, check=True).stdout
+    )
 
 
 def best_of(call, repeat=3):

@@ -5,6 +5,7 @@ import json
 import numpy as np
 from gensim.models import KeyedVectors
 
+from benchmarks.harness import peer
 from wordmover_engine import strings
 from wordmover_engine.text.settings import TextSettings
 from wordmover_engine.text.tokens import tokenise
@@ -19,9 +20,6 @@ def keyed_vectors(context, words):
 
 
 def save_static_model(context, folder):
-    from model2vec import StaticModel
-    from tokenizers import Tokenizer
-
     store, fingerprint = context.model.store, context.model.fingerprint
     file = context.encoder.folder / "tokenizer.json"
     pieces = [piece for piece, _ in json.loads(file.read_bytes())["model"]["vocab"]]
@@ -31,5 +29,6 @@ def save_static_model(context, folder):
     vectors = table[order[found]].astype(np.float32)
     # Pieces that the table lacks, such as digits, must still tell texts apart.
     vectors[found < 0] = np.random.default_rng(0).normal(0, table.std(), (int((found < 0).sum()), table.shape[1]))
-    StaticModel(vectors / table.std(), Tokenizer.from_file(str(file)), normalize=True).save_pretrained(folder)
+    np.save(saved := folder.with_suffix(".npy"), vectors / table.std())
+    peer("semhash_model", saved, file, folder)
     return folder

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from benchmarks.data import parser, read_texts
-from benchmarks.harness import best_of, default_context, installation, row, run_parts
+from benchmarks.harness import answer_of, best_of, default_context, installation, row, run_parts
 from benchmarks.peer_models import save_static_model
 from wordmover_engine.metrics.contextual import sentence_vectors
 
@@ -35,9 +35,6 @@ def _titles(data):
 
 def titles(data):
     """database | lookup: of new titles | of variants | search | semhash's query | ratio to lookup | removal"""
-    from model2vec import StaticModel
-    from semhash import SemHash
-
     stored, asked = _titles(data)
     for workers in ([], [2]):
         with installation(workers) as site:
@@ -48,9 +45,8 @@ def titles(data):
                 _median(bank.search, asked[::2]),
             )
             if not workers:
-                model = StaticModel.from_pretrained(save_static_model(default_context(), site.folder / "static"))
-                index = SemHash.from_records(stored, model=model)
-                theirs = _median(lambda text, index=index: index.deduplicate([text]), asked[:10])
+                model = save_static_model(default_context(), site.folder / "static")
+                theirs = answer_of("semhash_questions", model, given=[stored, asked[:10]])
             removal = (
                 best_of(lambda bank=bank: bank.remove([7]), 1),
                 best_of(lambda bank=bank: bank.lookup(asked[0]), 1),

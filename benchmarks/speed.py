@@ -9,16 +9,23 @@ from itertools import pairwise
 import rjieba
 
 from benchmarks.data import parser, read_pairs, read_texts
-from benchmarks.harness import best_of, command, default_context, installation, pair_rows, row, run_parts, write_jsonl
+from benchmarks.harness import (
+    answer_of,
+    best_of,
+    command,
+    default_context,
+    installation,
+    pair_rows,
+    peer,
+    row,
+    run_parts,
+    write_jsonl,
+)
 from benchmarks.peer_models import keyed_vectors, save_static_model
 from tests.rig.site import WORDMOVER
 from wordmover_engine.encoders.default import REPOSITORY
 from wordmover_engine.reader import location
 from wordmover_engine.reader.reader import load_reader
-
-
-def peer(name, *arguments, repeat=1):
-    return command(sys.executable, "-m", f"benchmarks.peers.{name}", *arguments, repeat=repeat)
 
 
 def report(work, ours, theirs):
@@ -43,26 +50,9 @@ def dedup(data):
 
 def reader(data):
     """milliseconds for a pair of headlines on one core: ours | transformers in float32, at its best batch | ratio"""
-    import torch
-    from transformers import AutoModelForSequenceClassification, AutoTokenizer
-
-    torch.set_num_threads(1)
     pairs = sorted((pair[:2] for pair in read_pairs(data, "titles-zh-dev")[:192]), key=lambda pair: len("".join(pair)))
-    published = {"pretrained_model_name_or_path": location.REPOSITORY, "revision": location.REVISION}
-    tokenizer = AutoTokenizer.from_pretrained(**published)
-    model = AutoModelForSequenceClassification.from_pretrained(**published, dtype=torch.float32).eval()
-
-    @torch.inference_mode()
-    def in_batches(size):
-        for start in range(0, len(pairs), size):
-            model(
-                **tokenizer(
-                    *map(list, zip(*pairs[start : start + size], strict=True)), padding=True, return_tensors="pt"
-                )
-            )
-
     ours = best_of(lambda: load_reader(default_context().model.store).logits(pairs), 2)
-    theirs = min(best_of(lambda size=size: in_batches(size), 1) for size in (16, 48))
+    theirs = answer_of("transformers_reader", location.REPOSITORY, location.REVISION, given=pairs)
     row(f"{1e3 * ours / len(pairs):.1f}", f"{1e3 * theirs / len(pairs):.1f}", f"{theirs / ours:.1f}x")
 
 

@@ -11,8 +11,7 @@ from pyarrow import parquet
 from benchmarks.data import parser, read_corpus, read_pairs, read_texts
 from benchmarks.generated import Bigrams
 from benchmarks.growth import seconds_by_stage
-from benchmarks.harness import command, default_context, installation, pair_rows, row, run_parts, write_jsonl
-from benchmarks.speed import peer
+from benchmarks.harness import command, default_context, installation, pair_rows, peer, row, run_parts, write_jsonl
 from tests.rig.encoders import SMALL
 from tests.rig.site import WORDMOVER
 from wordmover_engine.dedup import cells

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.data import parser, read_corpus, read_pairs, read_tsv
-from benchmarks.harness import default_context, installation, row, run_parts
+from benchmarks.harness import answer_of, default_context, installation, row, run_parts
 from benchmarks.peer_models import save_static_model
 from training.pairs import CLASSES, labelled_pairs
 from wordmover_engine.metrics.table import METRICS
@@ -29,14 +29,11 @@ def merges(client, pairs, **options):
 def _peers(pairs, folder):
     import rjieba
     from datasketch import MinHash
-    from model2vec import StaticModel
-    from semhash import SemHash
 
     from benchmarks.peers import rensa_dedup
 
-    model = StaticModel.from_pretrained(save_static_model(default_context(), folder / "static"))
-    kept = [SemHash.from_records(list(pair[:2]), model=model).self_deduplicate().selected for pair in pairs]
-    yield "semhash", np.array(list(map(len, kept))) == 1
+    model = save_static_model(default_context(), folder / "static")
+    yield "semhash", np.array(answer_of("semhash_pairs", model, given=[pair[:2] for pair in pairs]))
     words = (
         [word.encode() for word in rjieba.cut(text.lower()) if word.strip()] for pair in pairs for text in pair[:2]
     )

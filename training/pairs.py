@@ -25,11 +25,11 @@ class Labelled(NamedTuple):
     label: int
     split: str
 
-    def as_read(self) -> "Labelled":
+    def as_read(self) -> Labelled:
         """Without the labels that the reader never sees."""
         return self._replace(text_a=Wording(self.text_a).text, text_b=Wording(self.text_b).text)
 
-    def swapped(self) -> "Labelled":
+    def swapped(self) -> Labelled:
         return self._replace(text_a=self.text_b, text_b=self.text_a, label=SWAPPED[self.label])
 
 

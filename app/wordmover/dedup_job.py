@@ -1,7 +1,7 @@
 """A handle on a dedup job: its cleaned input, its clusters, and a reviewer's decisions."""
 
 from collections.abc import Callable, Collection
-from typing import Any, TypeVar
+from typing import Any
 
 from wordmover.job import Job
 from wordmover_db import clusters, finding, spared
@@ -20,8 +20,6 @@ from wordmover_tasks.kinds import review
 from wordmover_tasks.kinds.dedup import DedupRow
 from wordmover_tasks.submitting.recut import recut
 from wordmover_tasks.submitting.submit import new_job_id
-
-Result = TypeVar("Result")
 
 
 class DedupJob(Job[DedupRow]):
@@ -99,7 +97,7 @@ class DedupJob(Job[DedupRow]):
         with self._finished() as (connection, job):
             return clusters.distance_counts(connection, job, width)
 
-    def recut(self, threshold: float | None = None, match: MatchMode | None = None) -> "DedupJob":
+    def recut(self, threshold: float | None = None, match: MatchMode | None = None) -> DedupJob:
         """A new job from this one's stored rows and decisions, with a stricter threshold or another `match`."""
         changes = {name: value for name, value in (("threshold", threshold), ("match", match)) if value is not None}
         if not changes:
@@ -130,7 +128,7 @@ class DedupJob(Job[DedupRow]):
         """Leave the job as if this decision, or the one with this number, had never been taken."""
         self._reviewing(lambda log: log.undo(decision.number if isinstance(decision, Decision) else decision))
 
-    def _reviewing(self, act: Callable[[Log], Result]) -> Result:
+    def _reviewing[Result](self, act: Callable[[Log], Result]) -> Result:
         with self._finished() as (_, job):
             in_collection, model = job.collection is not None, job.model
         columns = self._backend.dispatch.prepare(model) if in_collection else {}

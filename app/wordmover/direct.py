@@ -42,7 +42,7 @@ _LABELS = {
 
 
 @contextmanager
-def _opened(settings: Settings) -> Iterator["Database"]:
+def _opened(settings: Settings) -> Iterator[Database]:
     from wordmover_db.database import Database
     from wordmover_db.migrate import migrate
 
@@ -54,7 +54,7 @@ def _opened(settings: Settings) -> Iterator["Database"]:
         database.close()
 
 
-def _context(settings: Settings, options: MetricOptions) -> "Context":
+def _context(settings: Settings, options: MetricOptions) -> Context:
     store, encoder = settings.models, options.encoder and str(Pin.of(options.encoder))
     if options.model == DEFAULT_MODEL and DEFAULT_MODEL not in store.names():
         from wordmover_tasks.shared_model import obtain
@@ -96,7 +96,7 @@ def compare(
     return compare_pair(text_a, text_b, metrics, options.passages, rule, context)
 
 
-def _with_stored_statistics(settings: Settings, options: CompareOptions, context: "Context") -> "Context":
+def _with_stored_statistics(settings: Settings, options: CompareOptions, context: Context) -> Context:
     from wordmover_db.inputs import load_artifact
     from wordmover_db.schema import STATISTICS
     from wordmover_engine.arrays import from_bytes

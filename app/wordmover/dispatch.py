@@ -25,7 +25,7 @@ class QueueDispatch:
         self._settings, self._database = settings, database
 
     @cached_property
-    def broker(self) -> "Broker":
+    def broker(self) -> Broker:
         from wordmover_tasks.queue.broker import Broker
 
         return Broker(self._settings.redis)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, Self, TypeVar, Unpack, overload
+from typing import Any, NamedTuple, Self, Unpack, overload
 
 from sqlalchemy import Connection
 
@@ -21,7 +21,6 @@ from wordmover_db.results import Only
 from wordmover_db.schema import ACTIVE, InputText
 from wordmover_engine.errors import InputError, JobError, from_stored
 
-Row = TypeVar("Row")
 # A row of the input, or a spared pair.
 Record = dict[str, Any]
 
@@ -30,14 +29,14 @@ _REPORT_SECONDS = 0.2
 _ATTEND_SECONDS = 2.0
 
 
-class Page(NamedTuple, Generic[Row]):
+class Page[Row](NamedTuple):
     """`next` is the `after` of the following page, or None on the last."""
 
     rows: list[Row]
     next: int | None
 
 
-class Job(Generic[Row]):
+class Job[Row]:
     """`announced` is False if Redis was down at submit; the job then starts once Redis is back."""
 
     def __init__(self, backend: Backend, job_id: str, announced: bool = True, given: Any = None) -> None:

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, TypedDict
 
 from sqlalchemy import Connection
-from typing_extensions import TypedDict
 
 from wordmover_db import collections, fleet, shards
 from wordmover_db.jobs import JobRecord, Status

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from compression import zstd
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -14,7 +15,6 @@ from wordmover_db import blocks, inputs
 from wordmover_db.blocks import Place
 from wordmover_db.jobs import JobRecord
 from wordmover_tasks.reading.blocks import BLOCK_ROWS, Block, Origin
-from wordmover_tasks.reading.compression import zstd
 
 _FORMS = {kind.form: kind for kind in (Block, Lines, JsonLines, Delimited)}
 

@@ -25,9 +25,7 @@ _PAGE_CHARACTERS, _MOST_PAGE_ROWS = 4_000_000, BLOCK_ROWS
 class Joined(Block):
     """Results for the rows of one input block. `others` are the rows that they point to."""
 
-    def __init__(
-        self, output: "Output", rows: Sequence[Record], own: Block | None, others: Sequence[int | None]
-    ) -> None:
+    def __init__(self, output: Output, rows: Sequence[Record], own: Block | None, others: Sequence[int | None]) -> None:
         super().__init__(rows)
         self._output, self._own, self._others = output, own, others
 

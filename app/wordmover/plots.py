@@ -30,7 +30,7 @@ def _chinese_font() -> str | None:
     for file in likely_first:
         try:
             font = font_manager.get_font(file)
-        except (RuntimeError, OSError):
+        except RuntimeError, OSError:
             continue
         if all(font.get_char_index(ord(char)) for char in "汉语图书"):
             font_manager.fontManager.addfont(file)

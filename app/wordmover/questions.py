@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from wordmover.backend import Backend
 from wordmover.sources import input_from
@@ -21,8 +21,6 @@ from wordmover_tasks.reading.rows import RowReader
 if TYPE_CHECKING:
     from wordmover_tasks.collection.asking import Hit
     from wordmover_tasks.preparing import TextColumns
-
-Answer = TypeVar("Answer", bound=ResultRow)
 
 
 class QuestionKeywords(TypedDict, total=False):
@@ -87,17 +85,17 @@ class Questions:
         show = self._showing(NearRow)
         return [list(map(show, hits)) for rows in self._read() for hits in self._asking.search(rows, k)]
 
-    def _showing(self, kind: type[Answer]) -> Callable[["Hit"], Answer]:
+    def _showing[Answer: ResultRow](self, kind: type[Answer]) -> Callable[[Hit], Answer]:
         fields = kind.fields()
         columns = stored_columns(self._stored, fields)
 
-        def show(hit: "Hit") -> Answer:
+        def show(hit: Hit) -> Answer:
             known = hit.row._asdict() | (hit.placement._asdict() if hit.placement else {}) | {"distance": hit.distance}
             return kind({name: known[name] for name in fields} | cells_of(hit.row, columns))
 
         return show
 
-    def _read(self) -> Iterator["TextColumns"]:
+    def _read(self) -> Iterator[TextColumns]:
         from wordmover_tasks.preparing import TextColumns
 
         options = self._options

@@ -10,7 +10,7 @@ from wordmover.files.formats import format_named_by
 from wordmover.files.reading import DataFile, read_words
 from wordmover.files.targets import path_digest
 from wordmover_engine.errors import InputError
-from wordmover_tasks.options import Options, parse
+from wordmover_tasks.options import BaseOptions, parse
 from wordmover_tasks.reading.blocks import Block, Origin, blocks_of
 from wordmover_tasks.reading.columns import Expected
 
@@ -90,7 +90,7 @@ def _of_files(files: Sequence[DataFile], expected: Expected) -> Input:
     return Input((block for part in parts for block in part), label, digests)
 
 
-def options_from(declared: type[Options], given: Mapping[str, Any]) -> Options:
+def options_from[Options: BaseOptions](declared: type[Options], given: Mapping[str, Any]) -> Options:
     """Here, unlike over HTTP, a list of words may be a file, and an encoder a path."""
     files = {
         name: read_words(Path(value))

@@ -2,10 +2,10 @@
 
 import secrets
 import socket
+from typing import TypedDict
 
 import sqlalchemy as sql
 from sqlalchemy import Connection
-from typing_extensions import TypedDict
 
 from wordmover_db.database import CLOCK, insert_new
 from wordmover_db.schema import PreparedEncoder, SharedModel, Worker

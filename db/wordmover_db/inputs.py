@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import sqlalchemy as sql
 from sqlalchemy import Connection
@@ -14,7 +14,6 @@ from wordmover_db.schema import Artifact, InputPair, InputText, ReferenceText
 
 InputTable = type[InputPair] | type[InputText] | type[ReferenceText]
 
-Key = TypeVar("Key", int, str)
 
 _KEYS_PER_QUERY = 5000
 
@@ -24,12 +23,12 @@ def whole(table: Any) -> sql.ColumnElement[str]:
     return sql.func.coalesce(table.record, table.text)
 
 
-def in_chunks(keys: Collection[Key]) -> Iterator[list[Key]]:
+def in_chunks[Key: (int, str)](keys: Collection[Key]) -> Iterator[list[Key]]:
     ordered = sorted(keys)
     return (ordered[start : start + _KEYS_PER_QUERY] for start in range(0, len(ordered), _KEYS_PER_QUERY))
 
 
-def among(connection: Connection, query: Query, key: Any, keys: Collection[Key]) -> Iterator[Row]:
+def among[Key: (int, str)](connection: Connection, query: Query, key: Any, keys: Collection[Key]) -> Iterator[Row]:
     """The query's rows that have one of the keys."""
     return (row for chunk in in_chunks(keys) for row in connection.execute(query.where(key.in_(chunk))).all())
 

@@ -23,7 +23,7 @@ _OUT_OF_ORDER = ("BUSY", "LOCKED", "READONLY", "IOERR", "FULL", "CANTOPEN", "PRO
 def file_of(url: str) -> Path:
     try:
         parsed = sql.make_url(url)
-    except (exc.ArgumentError, ValueError):
+    except exc.ArgumentError, ValueError:
         raise InputError("the database URL cannot be parsed") from None
     if parsed.get_backend_name() != "sqlite" or parsed.database in (None, "", ":memory:"):
         raise InputError("the database URL must be sqlite:///FILE or postgresql://...")

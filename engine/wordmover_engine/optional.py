@@ -1,4 +1,4 @@
-"""gensim, which cannot be installed on every Python that wordmover runs on."""
+"""gensim, which pip cannot install by itself."""
 
 from importlib import import_module
 from typing import Any
@@ -11,6 +11,6 @@ def gensim(module: str) -> Any:
         return import_module(f"gensim.{module}")
     except ModuleNotFoundError:
         raise ModelError(
-            "topic metrics, training, and gensim or fastText files need gensim, which has no build for Python 3.14; "
-            "use Python 3.13 for them"
+            "topic metrics, training, and gensim or fastText files need gensim; to build it, "
+            "run `make gensim` in a clone of wordmover, or `scripts/install-gensim PYTHON` for another environment"
         ) from None

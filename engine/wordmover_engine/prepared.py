@@ -61,7 +61,7 @@ class Prepared(NamedTuple):
     def batch(self, context: Context) -> Batch:
         return Batch(self.texts, context, self.tokens, self.encoded if self.encoded.shape[1] else None)
 
-    def take(self, rows: Array) -> "Prepared":
+    def take(self, rows: Array) -> Prepared:
         starts, stops, data = self.texts.starts[rows], self.texts.starts[rows + 1], self.texts.data.data
         # Neighbouring rows, as most are, are copied in one piece.
         firsts, lasts = starts != np.append(-1, stops[:-1]), stops != np.append(starts[1:], -1)
@@ -81,7 +81,7 @@ class Prepared(NamedTuple):
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> "Prepared":
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Prepared:
         texts = Texts(arrays["text_starts"], arrays["text_data"])
         passages = (
             PassageKeys(*map(arrays.__getitem__, _PASSAGE_ARRAYS))
@@ -118,7 +118,7 @@ def prepare_for_dedup(
     records = {row: fields for row, fields in enumerate(map(fields_of, texts)) if fields}
     plain_texts = ["" if row in records else text for row, text in enumerate(texts)] if records else texts
     contents, folded = list(map(content_of, plain_texts)), list(map(fold, plain_texts))
-    copies = list(map(identity_of, plain_texts, folded))
+    copies = list(map(identity_of, plain_texts, folded, strict=True))
     groups = np.zeros(len(texts), np.uint64) if groups is None else groups.copy()
     for row, fields in records.items():
         contents[row], copies[row] = content_of_fields(fields), "\1".join(["", *map(identity_of_field, fields)])

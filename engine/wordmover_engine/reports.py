@@ -1,8 +1,7 @@
 """What comparing and calibrating report. Loads no numeric library, so producers can name them."""
 
 from dataclasses import dataclass
-
-from typing_extensions import TypedDict
+from typing import TypedDict
 
 from wordmover_engine.verdict.verdict import Relation, Side
 

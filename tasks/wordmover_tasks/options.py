@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from datetime import timedelta
-from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -266,10 +266,7 @@ class CollectionOptions(VectorOptions):
         return self
 
 
-Options = TypeVar("Options", bound=BaseModel)
-
-
-def parse(declared: type[Options], given: Mapping[str, Any], context: object = None) -> Options:
+def parse[Options: BaseModel](declared: type[Options], given: Mapping[str, Any], context: object = None) -> Options:
     """Check options, and report all their problems in one line."""
     try:
         return declared.model_validate(given, context=context)

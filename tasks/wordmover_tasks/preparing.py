@@ -32,7 +32,7 @@ class Preparer(NamedTuple):
             return None
         return role if self.options.encodes else unpacked(vectors, max(self.dimensions, 1))
 
-    def for_dedup(self, rows: "TextColumns", role: Role = "document") -> Prepared:
+    def for_dedup(self, rows: TextColumns, role: Role = "document") -> Prepared:
         groups = (
             strings.keys_of(strings.pack(rows.group_key))
             if any(key is not None for key in rows.group_key[:1])
@@ -41,7 +41,7 @@ class Preparer(NamedTuple):
         times = np.array(rows.time) if any(time is not None for time in rows.time[:1]) else None
         return prepare_for_dedup(rows.compared, self.context, groups, times, self.encoding(rows.vector, role))
 
-    def main_texts(self, rows: "TextColumns") -> Prepared | None:
+    def main_texts(self, rows: TextColumns) -> Prepared | None:
         """None if they are all that the rows have."""
         return self.for_dedup(rows.without_records()) if any(rows.record) else None
 
@@ -62,8 +62,8 @@ class TextColumns(NamedTuple):
         rows = zip(self.text, self.record, self.problem, strict=True)
         return ["" if problem else record or text for text, record, problem in rows]
 
-    def without_records(self) -> "TextColumns":
+    def without_records(self) -> TextColumns:
         return self._replace(record=[None] * len(self.text))
 
-    def one(self, row: int) -> "TextColumns":
+    def one(self, row: int) -> TextColumns:
         return TextColumns._make(column[row : row + 1] for column in self)

@@ -29,7 +29,7 @@ class Settings:
         broker_url: str | None = None,
         home: str | Path | None = None,
         cache: str | Path | None = None,
-    ) -> "Settings":
+    ) -> Settings:
         """Arguments win over the environment. An empty `broker_url` means no broker."""
         given = os.environ.get
         home = Path(home or given("WORDMOVER_HOME") or platformdirs.user_data_dir("wordmover"))

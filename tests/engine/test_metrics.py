@@ -88,7 +88,7 @@ def test_sparse_vectors_are_scikit_learns(context, name, vectoriser):
 
 
 @pytest.mark.parametrize("measure", ["cosine", "euclidean", "seuclidean"])
-@pytest.mark.parametrize("name", samples.runnable(["tf", "tfidf", "mean", "lsi", "lda", "bert"]))
+@pytest.mark.parametrize("name", ["tf", "tfidf", "mean", "lsi", "lda", "bert"])
 def test_measures_are_scipys(fitted, name, measure):
     batch = Batch(TEXTS, fitted)
     matrix = dense(batch, name)
@@ -97,7 +97,7 @@ def test_measures_are_scipys(fitted, name, measure):
     assert found == pytest.approx(1 - expected if measure == "cosine" else expected, rel=2e-3, abs=1e-5)
 
 
-@pytest.mark.parametrize("name", samples.runnable(["mean", "lsi", "lda", "bert"]))
+@pytest.mark.parametrize("name", ["mean", "lsi", "lda", "bert"])
 def test_mahalanobis_is_scipys_under_the_shrunk_covariance(fitted, name):
     batch = Batch(TEXTS, fitted)
     matrix = dense(batch, name)
@@ -138,7 +138,7 @@ def test_statistics_from_unrelated_texts_hide_no_overlap_and_no_difference(fitte
     assert 0.5 < score(fitted, "tfidf_cosine", a, b) < 1
     assert score(fitted, "tf_mahalanobis", a, b) > 0
     assert score(fitted, "tfidf_seuclidean", a, b) > 0
-    for metric in samples.runnable(["lsi_cosine", "lda_cosine"]):
+    for metric in ["lsi_cosine", "lda_cosine"]:
         assert np.isnan(score(fitted, metric, a, b))
 
 

@@ -3,8 +3,9 @@ import pickle
 
 import numpy as np
 import pytest
+from gensim.models import KeyedVectors
+from gensim.models.fasttext import FastText, save_facebook_model
 
-from tests.rig.samples import needs_gensim
 from wordmover import ModelError
 from wordmover_engine.metrics.batch import Batch, Context
 from wordmover_engine.metrics.scores import score_pairs
@@ -19,7 +20,7 @@ WORDS = ["Paris", "paris", "圖書館", "图书馆", "London", ",", "1,000", *(f
 
 @pytest.fixture(scope="module")
 def vectors():
-    table = pytest.importorskip("gensim.models").KeyedVectors(20)
+    table = KeyedVectors(20)
     table.add_vectors(WORDS, np.random.default_rng(0).normal(size=(len(WORDS), 20)))
     return table
 
@@ -60,10 +61,7 @@ def test_wmd_is_gensims_on_the_same_vectors(vectors, load, wmd, tmp_path, form):
         assert wmd(" ".join(a), " ".join(b)) == pytest.approx(vectors.wmdistance(a, b), abs=1e-5)
 
 
-@needs_gensim
 def test_fasttext(load, wmd, tmp_path):
-    from gensim.models.fasttext import FastText, save_facebook_model
-
     model = FastText([["red", "green", "blue"]] * 5, vector_size=8, bucket=50, min_count=1, workers=1)
     save_facebook_model(model, str(tmp_path / "model.bin"))
     load(None, "model.bin")

@@ -1,4 +1,7 @@
-"""Write what sentence-transformers gives: python -m tests.engine.write_encoder_outputs. It needs the bench extra."""
+"""Write what sentence-transformers gives.
+
+After `make .venv/with-bench`: .venv/peers/bin/python -m tests.engine.write_encoder_outputs
+"""
 
 import json
 from pathlib import Path

@@ -4,6 +4,7 @@ import resource
 import subprocess
 import sys
 import zipfile
+from compression import zstd
 from functools import reduce
 
 import openpyxl
@@ -14,7 +15,6 @@ from wordmover import DataFile, InputError
 from wordmover.sources import input_from
 from wordmover_tasks.kinds.dedup import DedupOptions
 from wordmover_tasks.kinds.score import ScoreOptions
-from wordmover_tasks.reading.compression import zstd
 from wordmover_tasks.reading.rows import RowReader
 
 ROWS = [("007", "图书馆周末延长开放时间"), ("8", "NA"), ("9", "null"), ("10", "新款电动汽车正式上市")]

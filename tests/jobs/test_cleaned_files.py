@@ -6,6 +6,7 @@ import io
 import json
 import subprocess
 import sys
+from compression import zstd
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from uuid import UUID
@@ -19,7 +20,6 @@ from pyarrow import parquet
 
 from wordmover import DataFile, InputError
 from wordmover.files import guard
-from wordmover_tasks.reading.compression import zstd
 
 WORDS = st.text("=+-@'\" \n,;(|!\\_x07中é👍", max_size=6)
 TIMES = st.datetimes(datetime(1990, 1, 1), datetime(2090, 1, 1))

@@ -36,10 +36,7 @@ def test_every_metric_gives_the_same_rows_on_any_sharding_and_runner(embedded, q
 
 
 def test_statistics_come_from_a_reference_or_an_earlier_job(site):
-    metrics, texts = (
-        samples.runnable(["mean_seuclidean", "tfidf_mahalanobis", "lsi_cosine"]),
-        [text for pair in PAIRS for text in pair],
-    )
+    metrics, texts = (["mean_seuclidean", "tfidf_mahalanobis", "lsi_cosine"], [text for pair in PAIRS for text in pair])
     earlier = site.client.score(PAIRS, metrics=metrics)
     expected = pytest.approx(next(earlier.results()))
     assert next(site.client.score(PAIRS[:1], metrics=metrics, statistics_from=earlier.id).results()) == expected

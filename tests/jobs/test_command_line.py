@@ -107,7 +107,6 @@ def test_a_mistake_is_one_line(embedded, arguments, cause):
     assert cause in line
 
 
-@samples.needs_gensim
 def test_a_trained_model_serves_jobs(embedded, tmp_path):
     (tmp_path / "corpus.txt").write_text("\n".join(samples.titles(300)))
     (tmp_path / "terms.txt").write_text("售票系统 10 n\n")

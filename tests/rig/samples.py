@@ -3,22 +3,12 @@
 import random
 import string
 from contextlib import contextmanager
-from importlib.util import find_spec
 from unittest.mock import patch
-
-import pytest
 
 from wordmover_engine.metrics import table
 from wordmover_tasks.submitting import plan
 
-needs_gensim = pytest.mark.skipif(not find_spec("gensim"), reason="gensim has no build for this Python")
-
-
-def runnable(metrics):
-    return [metric for metric in metrics if find_spec("gensim") or not metric.startswith(("lsi", "lda"))]
-
-
-METRICS = runnable(table.METRICS)
+METRICS = list(table.METRICS)
 
 _CHINESE = [
     "北京|上海|广州|成都|武汉|西安|南京|杭州",

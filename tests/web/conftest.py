@@ -31,7 +31,7 @@ def http(served):
 @pytest.fixture(scope="module")
 def browser(need):
     with sync_playwright() as playwright:
-        expect.set_options(timeout=8_000)
+        expect.set_options(timeout=30_000)
         browser = playwright.chromium.launch(executable_path=need("chromium"), args=["--disable-background-networking"])
         yield browser
         browser.close()

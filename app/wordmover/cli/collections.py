@@ -68,7 +68,7 @@ def search(name: str, texts: tuple[str, ...], k: int, output: str | None, style:
     _write_answers(texts, delivery.open_client().collection(name).search(texts, k, **given), output, style)
 
 
-def _removed_by(job: "Job[Any]") -> int:
+def _removed_by(job: Job[Any]) -> int:
     delivery.wait(job)
     summary = job.status().summary
     again = (

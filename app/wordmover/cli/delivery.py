@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _CLUSTERS_SHOWN = 200
 
 
-def open_client(detached: bool = False) -> "Client":
+def open_client(detached: bool = False) -> Client:
     from wordmover.client import Client
 
     return click.get_current_context().with_resource(Client(detached=detached))
@@ -45,7 +45,7 @@ def check_output(
     check_target(Path(output), [path_digest(path) for path in inputs if path], folder)
 
 
-def wait(job: "Job[Any]", timeout: float | None = None) -> None:
+def wait(job: Job[Any], timeout: float | None = None) -> None:
     from tqdm import tqdm
 
     said: set[str | None] = {None}
@@ -53,7 +53,7 @@ def wait(job: "Job[Any]", timeout: float | None = None) -> None:
         shape = "{desc:<10} {percentage:3.0f}%|{bar:30}| {elapsed}"
         bar = stack.enter_context(tqdm(total=1.0, bar_format=shape, leave=False, disable=None, desc="starting"))
 
-        def show(status: "JobStatus") -> None:
+        def show(status: JobStatus) -> None:
             if status.waiting_for not in said:
                 said.add(status.waiting_for)
                 bar.clear()
@@ -72,7 +72,7 @@ def wait(job: "Job[Any]", timeout: float | None = None) -> None:
             raise
 
 
-def finish(job: "Job[Any]", detach: bool, output: str | None, style: str | None, filters: Mapping[str, Any]) -> None:
+def finish(job: Job[Any], detach: bool, output: str | None, style: str | None, filters: Mapping[str, Any]) -> None:
     status = job.status()
     for remark in status.notes:
         note(remark)
@@ -95,7 +95,7 @@ def rows_in_words(count: int) -> str:
     return f"{count:,} row{'s' * (count != 1)}"
 
 
-def summary_of(status: "JobStatus") -> str:
+def summary_of(status: JobStatus) -> str:
     summary, sentences = status.summary, []
     counts = {"kept": "kept", "identical": "identical", "near": "near duplicates", "already_stored": "already stored"}
     counts |= {"replaced": "replaced", "removed": "removed", "leaked": "leaked"}
@@ -124,7 +124,7 @@ def summary_of(status: "JobStatus") -> str:
     return ". ".join(sentences) + "."
 
 
-def deliver(job: "Job[Any]", output: str | None, style: str | None, **filters: Any) -> None:
+def deliver(job: Job[Any], output: str | None, style: str | None, **filters: Any) -> None:
     from wordmover.dedup_job import DedupJob
 
     unfiltered = all(value is None or value is False for value in filters.values())
@@ -153,7 +153,7 @@ def write_rows(table: Table, output: str | None, style: str | None) -> None:
         sys.stdout.buffer.flush()
 
 
-def _echo_clusters(job: "DedupJob") -> None:
+def _echo_clusters(job: DedupJob) -> None:
     clusters = job.clusters(limit=_CLUSTERS_SHOWN + 1)
     for cluster in sorted(clusters[:_CLUSTERS_SHOWN], key=lambda cluster: abs(cluster.cluster)):
         click.echo(f"keep  {shown(cluster.kept_id)}  {shown(cluster.kept_text)}")

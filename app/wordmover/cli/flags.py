@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import click
 from pydantic import BaseModel
@@ -13,8 +13,7 @@ from pydantic.fields import FieldInfo
 from wordmover.files.formats import FORMATS
 from wordmover.files.reading import DataFile
 
-Command = TypeVar("Command", bound=Callable[..., Any])
-
+type Command = Callable[..., Any]
 OUTPUT_PATH = click.Path(path_type=Path)
 _WORD_FILES = {"stopwords": "none|default|FILE", "user_dict": "FILE"}
 _REPEATED = {"text_columns": "text_column", "metrics": "metric", "corpus_columns": "corpus_column"}

@@ -107,7 +107,7 @@ def train(corpus: str, name: str, dimensions: int, epochs: int, min_count: int, 
     _report(name, importing.train(store, texts, name, options.text_settings(), dimensions, epochs, min_count))
 
 
-def _report(name: str, imported: "Imported") -> None:
+def _report(name: str, imported: Imported) -> None:
     note(f"Model {name} ({imported.fingerprint}): {imported.words:,} words of {imported.dimensions} dimensions.")
     if imported.skipped:
         note(f"Skipped {imported.skipped:,} words that were broken UTF-8, repeated, or had a zero or invalid vector.")

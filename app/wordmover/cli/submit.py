@@ -32,18 +32,18 @@ if TYPE_CHECKING:
     from wordmover_tasks.kinds.kind import JobKind
 
 
-def _draw_matrix(job: "Job[Any]", path: Path) -> None:
+def _draw_matrix(job: Job[Any], path: Path) -> None:
     from wordmover.plots import heat_map
 
     if rows := list(job.results()):
         heat_map(path, job.texts(), [list(row.values())[1:] for row in rows], METRICS[job.status().options["metric"]])
 
 
-_PICTURES: dict[str, Callable[["Job[Any]", Path], None]] = {"matrix": _draw_matrix}
+_PICTURES: dict[str, Callable[[Job[Any], Path], None]] = {"matrix": _draw_matrix}
 _FILTER_FLAGS = {"only": only_flag, "with_input": with_input_flag}
 
 
-def _submit(kind: "JobKind[Any]", flags: dict[str, Any]) -> None:
+def _submit(kind: JobKind[Any], flags: dict[str, Any]) -> None:
     output, style, detach, key = (flags.pop(name) for name in ("output", "style", "detach", "idempotency_key"))
     filters = {name: flags.pop(name) for name in _FILTER_FLAGS if name in flags}
     paths, second, plot = flags.pop(kind.input_name), flags.pop(kind.second_input.name), flags.pop("plot", None)
@@ -62,7 +62,7 @@ def _submit(kind: "JobKind[Any]", flags: dict[str, Any]) -> None:
         _PICTURES[kind.name](job, plot)
 
 
-def command_of(kind: "JobKind[Any]") -> click.Command:
+def command_of(kind: JobKind[Any]) -> click.Command:
     second = kind.second_input
     flags = together(
         click.argument(kind.input_name, nargs=-1 if kind.several_files else 1, required=True),

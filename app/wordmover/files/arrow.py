@@ -93,7 +93,7 @@ class ArrowBlock(Block):
                 if isinstance(own, list)
                 else arrow.table([values], arrow.schema([own.field(0).with_nullable(True)]))
             )
-        except (arrow.ArrowException, TypeError):
+        except arrow.ArrowException, TypeError:
             return values
 
     def take(self, positions: Sequence[int]) -> Block:
@@ -125,7 +125,7 @@ def _python_values(column: Any) -> list[Any]:
     """Times that Python cannot hold, for their nanoseconds or their year, become text."""
     try:
         values: list[Any] = _cast(column, _in_microseconds).to_pylist()
-    except (arrow.ArrowInvalid, OverflowError, ValueError):
+    except arrow.ArrowInvalid, OverflowError, ValueError:
         values = _cast(column, lambda kind: arrow.string() if _is_time(kind) else kind).to_pylist()
     return values
 

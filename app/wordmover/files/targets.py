@@ -5,6 +5,7 @@ import hashlib
 import os
 import secrets
 from collections.abc import Collection, Iterable, Iterator
+from compression import zstd
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -12,7 +13,6 @@ from typing import IO
 from wordmover.files.formats import FORMATS, ZIPPED, Format, format_named_by
 from wordmover.files.scratch import removed_afterwards
 from wordmover_engine.errors import InputError
-from wordmover_tasks.reading.compression import zstd
 
 NO_FOLDER = "a folder takes the kept or dropped rows of files that were de-duplicated; name a file such as out.jsonl"
 

@@ -5,13 +5,13 @@ import gzip
 import io
 import re
 from collections.abc import Iterator
+from compression import zstd
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 from wordmover_engine.errors import InputError, option
 from wordmover_tasks import limits
-from wordmover_tasks.reading.compression import zstd
 
 _SAMPLE_BYTES = 2**22
 # On samples of 1 to 300 lines in eleven encodings, no wrong answer was this sure.

@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 import sqlalchemy as sql
 from sqlalchemy import Connection
-from typing_extensions import TypedDict
 
 from wordmover_db.database import Query
 from wordmover_db.jobs import JobRecord

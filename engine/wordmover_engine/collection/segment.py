@@ -31,14 +31,14 @@ class Segment(NamedTuple):
         return self.rows.to_arrays() | placed | mains
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array], context: Context) -> "Segment":
+    def from_arrays(cls, arrays: Mapping[str, Array], context: Context) -> Segment:
         mains = {name.removeprefix(_MAIN): values for name, values in arrays.items() if name.startswith(_MAIN)}
         vouched = arrays.get("vouched", np.zeros(len(arrays["positions"]), np.bool_))
         placed = arrays["positions"], arrays["clusters"], arrays["distances"], vouched
         return cls(stored_for_dedup(arrays, context), *placed, Prepared.from_arrays(mains) if mains else None)
 
     @classmethod
-    def joined(cls, parts: Sequence["Segment"]) -> "Segment":
+    def joined(cls, parts: Sequence[Segment]) -> Segment:
         if len(parts) == 1:
             return parts[0]
         columns = zip(*((part.positions, part.clusters, part.distances, part.vouched) for part in parts), strict=True)
@@ -46,13 +46,13 @@ class Segment(NamedTuple):
         mains = join([part.mains or part.rows for part in parts]) if any(part.mains for part in parts) else None
         return cls(join([part.rows for part in parts]), positions, clusters, distances, vouched, mains)
 
-    def take(self, rows: Array) -> "Segment":
+    def take(self, rows: Array) -> Segment:
         placed = self.positions[rows], self.clusters[rows], self.distances[rows], self.vouched[rows]
         return Segment(self.rows.take(rows), *placed, self.mains.take(rows) if self.mains else None)
 
-    def without(self, positions: Array) -> "Segment":
+    def without(self, positions: Array) -> Segment:
         return self.take(np.flatnonzero(~np.isin(self.positions, positions))) if len(positions) else self
 
-    def seen_by(self, main_texts: bool) -> "Segment":
+    def seen_by(self, main_texts: bool) -> Segment:
         """Its main texts alone, or else its whole rows alone."""
         return self._replace(rows=self.mains if main_texts and self.mains else self.rows, mains=None)

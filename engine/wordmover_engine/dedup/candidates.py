@@ -40,7 +40,7 @@ class Reach(NamedTuple):
     against: bool
 
     @classmethod
-    def of(cls, rule: Rule, spread: float, rows: int = 0) -> "Reach":
+    def of(cls, rule: Rule, spread: float, rows: int = 0) -> Reach:
         """It is never narrower than by default, so a stricter threshold finds a part of the same pairs."""
         assert WMD.dedup
         own = rule.max_distance(spread) / spread if rule.metric.method is Method.TRANSPORT else 0

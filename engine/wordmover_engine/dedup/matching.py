@@ -43,7 +43,7 @@ class JudgedPair(NamedTuple):
     covers: int
 
     @classmethod
-    def of(cls, text: int, earlier: int, distance: float, verdict: Verdict) -> "JudgedPair":
+    def of(cls, text: int, earlier: int, distance: float, verdict: Verdict) -> JudgedPair:
         covers = {"b": 1, "a": -1, None: 0}[verdict.fuller]
         return cls(text, earlier, distance, verdict.kind, verdict.confidence, verdict.reason, verdict.relation, covers)
 
@@ -75,7 +75,9 @@ def near_pairs(corpus: Corpus, candidates: Array) -> list[Near]:
         distances[limits == limit] = corpus.distances(left[limits == limit], right[limits == limit], limit)
     near = np.flatnonzero((distances <= limits) & np.isfinite(distances))
     near = near[np.lexsort((right[near], distances[near], left[near]))]
-    return list(map(Near, *(column[near].tolist() for column in (left, distances, right, crowded, hopeless))))
+    return list(
+        map(Near, *(column[near].tolist() for column in (left, distances, right, crowded, hopeless)), strict=True)
+    )
 
 
 def judged(corpus: Corpus, near: list[Near]) -> list[JudgedPair]:

@@ -21,22 +21,22 @@ class PassageKeys(NamedTuple):
     sizes: Floats
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> "PassageKeys":
+    def of(cls, texts: Sequence[str]) -> PassageKeys:
         found = list(map(_sizes_by_key, texts))
         keys = strings.keys_of(strings.pack([key for passages in found for key in passages]))
         sizes = np.array([size for passages in found for size in passages.values()], np.float32)
         return cls(starts_of(map(len, found)), keys, sizes)
 
     @classmethod
-    def none(cls, texts: int) -> "PassageKeys":
+    def none(cls, texts: int) -> PassageKeys:
         return cls(np.zeros(texts + 1, np.int64), np.empty(0, np.uint64), np.empty(0, np.float32))
 
     @classmethod
-    def joined(cls, parts: Sequence["PassageKeys"]) -> "PassageKeys":
+    def joined(cls, parts: Sequence[PassageKeys]) -> PassageKeys:
         counts, keys, sizes = zip(*((np.diff(part.starts), part.keys, part.sizes) for part in parts), strict=True)
         return cls(starts_of(np.concatenate(counts)), np.concatenate(keys), np.concatenate(sizes))
 
-    def take(self, texts: Array) -> "PassageKeys":
+    def take(self, texts: Array) -> PassageKeys:
         starts, positions = take_ragged(self.starts, texts)
         return PassageKeys(starts, self.keys[positions], self.sizes[positions])
 

@@ -71,7 +71,7 @@ class Recurrences:
         self._recurs = lru_cache(maxsize=10_000)(self._recurs_in_different_texts)
 
     @classmethod
-    def none(cls) -> "Recurrences":
+    def none(cls) -> Recurrences:
         return cls(np.empty(0, RECURRING), lambda rows: PassageKeys.none(len(rows)))
 
     def are_excerpts(self, passages: PassageKeys, candidates: Array) -> Bools:
@@ -101,7 +101,7 @@ class Recurrences:
         passage = self._recurring[number]
         holders = self._passages_of(passage["holders"][passage["holders"] != 0])
         in_footer, different = self._counts(holders.keys) >= passage["count"], list[set[int]]()
-        for own in map(slice, holders.starts, holders.starts[1:]):
+        for own in map(slice, holders.starts, holders.starts[1:], strict=False):
             keys, footer = holders.keys[own], in_footer[own]
             rest = set(keys[~footer if holders.sizes[own][footer].sum() <= _LONGEST_FOOTER else keys != passage["key"]])
             if rest and all(len(rest & other) < _SHARE * min(len(rest), len(other)) for other in different):

@@ -17,7 +17,7 @@ class Placement(NamedTuple):
     relation: str | None
 
     @classmethod
-    def of_copy(cls, kept: int) -> "Placement":
+    def of_copy(cls, kept: int) -> Placement:
         return cls(kept, 0.0, IDENTICAL.reason, IDENTICAL.confidence, IDENTICAL.relation)
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from wordmover_engine.arrays import Floats
 from wordmover_engine.encoders.recipe import Recipe, Role
+from wordmover_engine.text.pieces import Pieces
 
 TOKENIZER, GRAPH, DENSE = "tokenizer.json", "model.onnx", "dense.npz"
 
@@ -61,21 +62,15 @@ class Transformer:
         return int(self.encode([self._pieces("a")], "text").vectors.shape[1])
 
     @cached_property
-    def _tokenizer(self) -> Any:
-        from tokenizers import Tokenizer
-
-        tokenizer = Tokenizer.from_file(str(self.folder / TOKENIZER))
-        tokenizer.no_truncation()
-        tokenizer.no_padding()
-        tokenizer.encode_special_tokens = True  # A user's "<s>" is text.
-        return tokenizer
+    def _tokenizer(self) -> Pieces:
+        return Pieces(self.folder / TOKENIZER)
 
     @cached_property
     def _marks(self) -> tuple[list[int], list[int]]:
         """What the tokenizer puts before a text, and after it."""
-        marked = self._tokenizer.encode("a")
-        own = [place for place, is_mark in enumerate(marked.special_tokens_mask) if not is_mark]
-        return marked.ids[: own[0]], marked.ids[own[-1] + 1 :]
+        own, marked = self._tokenizer.of("a"), self._tokenizer.of("a", marked=True)
+        start = marked.index(own[0])
+        return marked[:start], marked[start + len(own) :]
 
     @cached_property
     def _prompts(self) -> dict[str, list[int]]:
@@ -90,9 +85,7 @@ class Transformer:
         return dict(np.load(self.folder / DENSE))
 
     def _pieces(self, text: str) -> list[int]:
-        written = text.lower() if self._recipe.lower_case else text
-        ids: list[int] = self._tokenizer.encode(written, add_special_tokens=False).ids
-        return ids
+        return self._tokenizer.of(text.lower() if self._recipe.lower_case else text)
 
     def parts(self, text: str, role: Role) -> list[list[int]]:
         prompt = self._prompts.get(role, [])

@@ -57,7 +57,7 @@ def _prepare(pin: Pin, folder: Path) -> None:
         _write_dense_layers(files, layout, folder)
         (folder / _RECIPE).write_text(json.dumps(asdict(layout.recipe)))
         _stored_in(folder).dimensions  # noqa: B018  (So that only a model which runs is kept.)
-    except (DownloadFailed, OSError, MemoryError):
+    except DownloadFailed, OSError, MemoryError:
         raise
     except Exception as error:  # A damaged file raises whatever its parser does.
         cause = error if isinstance(error, ModelError) else f"{type(error).__name__}: {str(error)[:200]}"
@@ -86,13 +86,16 @@ def _write_network(files: Files, network: PurePosixPath, folder: Path) -> None:
 
 
 def _write_tokenizer(files: Files, network: PurePosixPath, folder: Path) -> None:
-    from tokenizers import BertWordPieceTokenizer, Tokenizer, normalizers
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
     lower_case = settings_in(files, network / "tokenizer_config.json").get("do_lower_case")
     if file := files(str(network / TOKENIZER)):
         tokenizer = Tokenizer.from_file(str(file))
     elif file := files(str(network / "vocab.txt")):
-        tokenizer = BertWordPieceTokenizer(str(file))
+        tokenizer, vocabulary = Tokenizer(models.WordPiece(file)), file.read_text("utf-8").split("\n")
+        tokenizer.normalizer, tokenizer.pre_tokenizer = normalizers.BertNormalizer(), pre_tokenizers.BertPreTokenizer()
+        start, end = ({"ids": [vocabulary.index(mark)]} for mark in ("[CLS]", "[SEP]"))
+        tokenizer.post_processor = processors.TemplateProcessing([start, {"seq": "A"}, end])
     else:
         raise ModelError(f"it has no {TOKENIZER}")
     if lower_case is not None and isinstance(tokenizer.normalizer, normalizers.BertNormalizer):

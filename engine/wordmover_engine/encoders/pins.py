@@ -23,7 +23,7 @@ class Pin(NamedTuple):
     revision: str
 
     @classmethod
-    def of(cls, encoder: str) -> "Pin":
+    def of(cls, encoder: str) -> Pin:
         """From a folder, a repository, or a repository with a branch, tag or commit."""
         if pinned := _PINNED.fullmatch(encoder):
             return cls(pinned[1], pinned[2])

@@ -28,7 +28,7 @@ class Runs(NamedTuple):
     at: Longs
     length: Longs
 
-    def take(self, chosen: Array) -> "Runs":
+    def take(self, chosen: Array) -> Runs:
         return Runs._make(column[chosen] for column in self)
 
 

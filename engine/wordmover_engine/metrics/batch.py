@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +21,6 @@ from wordmover_engine.transport.wmd import Workspace, workspace_for
 # A NumPy array or a SciPy CSR array, with a row for each text.
 Matrix = Any
 Statistics = Mapping[str, Array]
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class Batch:
     def workspace(self) -> Workspace:
         return workspace_for(self.bags)
 
-    def derived(self, name: str, derive: Callable[["Batch"], Value]) -> Value:
+    def derived[Value](self, name: str, derive: Callable[[Batch], Value]) -> Value:
         if name not in self._derived:
             self._derived[name] = derive(self)
         value: Value = self._derived[name]

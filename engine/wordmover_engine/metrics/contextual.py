@@ -65,6 +65,6 @@ def piece_bags(texts: Sequence[str], encoder: Encoder) -> Bags:
         starts_of(len(words) for words, _ in counted),
         np.concatenate([words for words, _ in counted]).astype(np.int32),
         np.concatenate([counts for _, counts in counted]).astype(np.int32),
-        np.concatenate([counts / max(counts.sum(), 1) for _, counts in counted]),
+        np.concatenate([counts / max(int(counts.sum()), 1) for _, counts in counted]),
         np.concatenate(in_order),
     )

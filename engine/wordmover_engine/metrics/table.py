@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass, replace
 from enum import Enum
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 from wordmover_engine.errors import InputError, option
-
-Value = TypeVar("Value")
 
 # The shares of WMD, character overlap and the encoder in `combined`.
 DEFAULT_BLEND = (0.1, 0.2, 0.7)
@@ -93,11 +91,11 @@ class Metric:
     def seconds_per_row(self) -> float:
         return self.vectors.seconds_per_row if self.vectors else 0.0
 
-    def is_served_by(self, fitted: "Metric") -> bool:
+    def is_served_by(self, fitted: Metric) -> bool:
         """Whether the statistics of that metric are all that this one needs."""
         return fitted.vectors == self.vectors and (fitted == self or not (self.measure and self.measure.needs_spread))
 
-    def as_distance(self, value: Value) -> Value:
+    def as_distance[Value](self, value: Value) -> Value:
         """A similarity s is the distance 1 - s, so this also leads back."""
         if not self.is_similarity:
             return value

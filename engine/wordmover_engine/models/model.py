@@ -41,7 +41,7 @@ class Model:
         if len(sample) < 200:
             return 1.0
         centre = (sample / np.linalg.norm(sample, axis=1, keepdims=True)).mean(axis=0)
-        return max(round(float(np.sqrt(max(1 - centre @ centre, 0))), 2), 0.01)
+        return max(round(float(np.sqrt(max(1 - float(centre @ centre), 0.0))), 2), 0.01)
 
     def _folded_keys(self, tokens: Tokens) -> Keys:
         return tokens.keys

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from wordmover_engine.text.normalise import compose, simplify
+from wordmover_engine.text.pieces import Pieces
 
 _START, _SEPARATOR = 1, 2
 # Time grows with the square of the length, and the model was tuned on sentences.
@@ -11,15 +12,10 @@ MOST_PIECES = 256
 
 class Cutter:
     def __init__(self, file: Path) -> None:
-        from tokenizers import Tokenizer
-
-        self._tokenizer = Tokenizer.from_file(str(file))
-        self._tokenizer.encode_special_tokens = True  # A user's "[SEP]" is text.
+        self._pieces = Pieces(file)
 
     def pair(self, text_a: str, text_b: str) -> list[int]:
-        first, second = (
-            self._tokenizer.encode(_legible(text), add_special_tokens=False).ids for text in (text_a, text_b)
-        )
+        first, second = (self._pieces.of(_legible(text)) for text in (text_a, text_b))
         return [_START, *first, _SEPARATOR, *second, _SEPARATOR]
 
 

@@ -45,7 +45,7 @@ class Tokens(NamedTuple):
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> "Tokens":
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Tokens:
         spellings = Strings(arrays["word_starts"], arrays["word_chars"])
         return cls(arrays["token_starts"], arrays["token_words"], strings.keys_of(spellings), spellings)
 

@@ -27,7 +27,7 @@ class Difference:
         )
         return list(first - second), list(second - first)
 
-    def mirrored(self) -> "Difference":
+    def mirrored(self) -> Difference:
         other = Difference(self.b, self.a)
         other.new = self.new[1], self.new[0]
         return other

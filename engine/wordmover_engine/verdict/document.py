@@ -48,7 +48,7 @@ class Part(NamedTuple):
 
     label: str
     identity: str
-    document: "Document"
+    document: Document
 
 
 class Document:

@@ -153,5 +153,5 @@ def _chinese_value(numerals: str) -> str:
 
     try:
         return str(cn2an.cn2an(numerals, "smart")).removesuffix(".0") if len(numerals) < 24 else numerals
-    except (ValueError, KeyError):  # Numerals that spell no number, such as 七七八八十.
+    except ValueError, KeyError:  # Numerals that spell no number, such as 七七八八十.
         return numerals

@@ -62,7 +62,7 @@ def _of_meaning(new_a: list[Word], new_b: list[Word], lexicon: Lexicon) -> list[
     found = []
     for side, cosines in zip(sides, nearest, strict=True):
         novelties = [min((1 - cosine) / lexicon.spread**2, 1.0) for cosine in cosines]
-        unexplained = list(map(mul, lexicon.weights(side), novelties))
+        unexplained = list(map(mul, lexicon.weights(side), novelties, strict=True))
         found += [math.log1p(sum(unexplained) / TYPICAL_WEIGHT), max(unexplained, default=0) / TYPICAL_WEIGHT]
     return found
 

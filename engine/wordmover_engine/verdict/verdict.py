@@ -61,7 +61,7 @@ class Verdict(NamedTuple):
             return f"{told}; also {' / '.join(_quoted(side) or '(none)' for side in self.besides)}"
         return told
 
-    def mirrored(self) -> "Verdict":
+    def mirrored(self) -> Verdict:
         return self._replace(
             words_a=self.words_b,
             words_b=self.words_a,

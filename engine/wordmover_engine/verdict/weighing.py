@@ -20,7 +20,7 @@ class Odds(NamedTuple):
     different: float
 
     @classmethod
-    def from_logits(cls, logits: Array, swapped: bool = False) -> "Odds":
+    def from_logits(cls, logits: Array, swapped: bool = False) -> Odds:
         values = logits.tolist()
         largest = max(values)
         powers = [math.exp(value - largest) for value in values]

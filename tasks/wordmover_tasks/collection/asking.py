@@ -91,4 +91,4 @@ class Asking:
     def _nearest(self, text: Prepared, k: int) -> list[_Found]:
         with index_of(self._database, self._stored, self._context, main_texts=True) as index:
             best = nearest_stored(index.shelves, text, self._rule, k)
-        return list(map(_Found, best.texts.tolist(), best.distances.tolist()))
+        return list(map(_Found, best.texts.tolist(), best.distances.tolist(), strict=True))

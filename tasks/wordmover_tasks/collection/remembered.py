@@ -1,7 +1,7 @@
 """The options that a collection remembers from its first batch."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from wordmover_db.collections import CollectionRecord
 from wordmover_engine.encoders.pins import Pin
@@ -11,7 +11,6 @@ from wordmover_tasks.reading.rows import RowReader
 if TYPE_CHECKING:
     from wordmover_tasks.kinds.dedup import DedupOptions
 
-Options = TypeVar("Options", bound=CollectionOptions)
 
 _OF_ONE_BATCH = ("replace", "exhaustive")
 
@@ -39,13 +38,13 @@ def options_of(stored: CollectionRecord) -> dict[str, Any]:
     return {name: value for name, value in options.items() if name not in _OF_ONE_BATCH}
 
 
-def filled_in(options: Options, remembered: dict[str, Any]) -> Options:
+def filled_in[Options: CollectionOptions](options: Options, remembered: dict[str, Any]) -> Options:
     declared = type(options)
     known = {name: value for name, value in remembered.items() if name in declared.model_fields}
     return parse(declared, known | options.model_dump(exclude_unset=True), COMPLETE)
 
 
-def for_a_batch(options: "DedupOptions", stored: CollectionRecord | None) -> "DedupOptions":
+def for_a_batch(options: DedupOptions, stored: CollectionRecord | None) -> DedupOptions:
     """Where a batch lacks a remembered column of texts or ids, one is chosen as usual."""
     filled, given = filled_in(options, options_of(stored) if stored else {}), options.model_fields_set
     columns: dict[str, Sequence[str | None]] = {

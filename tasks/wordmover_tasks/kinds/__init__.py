@@ -19,12 +19,12 @@ PURPOSES = {
 EDITS = ("removal", "review")
 
 
-def kind_named(name: str) -> "JobKind[Any]":
+def kind_named(name: str) -> JobKind[Any]:
     if name not in (*PURPOSES, *EDITS):
         raise LookupError(name)
     kind: JobKind[Any] = import_module(f"{__name__}.{name}").KIND
     return kind
 
 
-def all_kinds() -> list["JobKind[Any]"]:
+def all_kinds() -> list[JobKind[Any]]:
     return list(map(kind_named, PURPOSES))

@@ -54,7 +54,7 @@ class AlignRow(ResultRow):
 _OF_A_PASSAGE = [name for name in AlignRow.fields() if name != "id"]
 
 
-def _align(work: "Work") -> Store:
+def _align(work: Work) -> Store:
     from wordmover_engine.passages import match_passages
 
     options, texts, size = work.options_as(AlignOptions), work.pairs().texts, len(work.rows)

@@ -37,7 +37,7 @@ class EditKind(JobKind[DedupOptions]):
         shards.add(connection, job_id, self.spans(options, Extent(options), Extent(options)))
 
 
-def storing(change: "Change", job: JobRecord, stored: CollectionRecord) -> Store:
+def storing(change: Change, job: JobRecord, stored: CollectionRecord) -> Store:
     def store(connection: Connection) -> dict[str, Any]:
         if change.going or change.placements:
             change.delete_rows(connection, stored.name)

@@ -6,7 +6,7 @@ Producers load kinds, and must load no numeric library. So a stage imports the e
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from sqlalchemy import Connection
 
@@ -25,7 +25,6 @@ from wordmover_tasks.submitting.plan import Extent, Share
 if TYPE_CHECKING:
     from wordmover_tasks.running.work import Work
 
-Options = TypeVar("Options", bound=JobOptions)
 # Writes a shard's result inside the transaction that marks it done, and may return the job's summary.
 Store = Callable[[Connection], dict[str, Any] | None]
 
@@ -42,12 +41,12 @@ class Stage(NamedTuple):
     """`run` computes a shard. A stage `by_rows` works on each row alone, so one that crashes it can be singled out."""
 
     name: str
-    run: Callable[["Work"], Store]
+    run: Callable[[Work], Store]
     by_rows: bool = False
     uses_statistics: bool = True
 
 
-def in_stages(function: str) -> Callable[["Work"], Store]:
+def in_stages(function: str) -> Callable[[Work], Store]:
     """A function of wordmover_tasks.stages, given as module:name."""
     return lambda work: resolve_name(f"wordmover_tasks.stages.{function}")(work)
 
@@ -81,7 +80,7 @@ def other_columns(layout: Mapping[str, Any]) -> list[str]:
     return [name for name in layout["columns"] if name != layout["id"]]
 
 
-class JobKind(ABC, Generic[Options]):
+class JobKind[Options: JobOptions](ABC):
     name: ClassVar[str]
     options: type[Options]
     # What the command calls its input, and whether that may be several files.

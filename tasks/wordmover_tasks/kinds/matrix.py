@@ -40,7 +40,7 @@ class MatrixRow(ResultRow):
     id: str
 
 
-def _matrix(work: "Work") -> Store:
+def _matrix(work: Work) -> Store:
     """Every metric is symmetric, so a shard computes some rows of one triangle and stores both."""
     import numpy as np
 

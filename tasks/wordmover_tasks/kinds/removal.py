@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from wordmover_tasks.running.work import Work
 
 
-def _remove(work: "Work") -> Store:
+def _remove(work: Work) -> Store:
     from wordmover_tasks.collection.removal import Removal
 
     name, wanted = str(work.job.collection), work.job.layout

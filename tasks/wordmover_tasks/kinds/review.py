@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from wordmover_tasks.running.work import Work
 
 
-def _place(work: "Work") -> Store:
+def _place(work: Work) -> Store:
     from wordmover_tasks.collection.rulings import Rulings
 
     rulings = Rulings(work, work.job.layout["rulings"])

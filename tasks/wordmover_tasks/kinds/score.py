@@ -42,7 +42,7 @@ class ScoreRow(ResultRow):
         def __getattr__(self, metric: str) -> float | None: ...
 
 
-def _score(work: "Work") -> Store:
+def _score(work: Work) -> Store:
     import numpy as np
 
     from wordmover_engine.metrics.batch import Batch

@@ -73,7 +73,7 @@ class SearchRow(ResultRow):
     distance: float | None
 
 
-def _search(work: "Work") -> Store:
+def _search(work: Work) -> Store:
     from wordmover_engine.search import nearest
     from wordmover_tasks.stages.prepare import prepared_batch
 
@@ -90,7 +90,7 @@ def _search(work: "Work") -> Store:
     return work.inserting(Neighbour, row_no=row_no, rank=ranks, reference_row_no=texts, distance=distances)
 
 
-def _ask(work: "Work") -> Store:
+def _ask(work: Work) -> Store:
     from wordmover_tasks.collection.asking import Asking
 
     options, queries = work.options_as(SearchOptions), work.part_of(range(1, work.job.row_count + 1)).tolist()

@@ -33,7 +33,7 @@ class RedisAddress:
     socket: dict[str, Any]
 
     @classmethod
-    def of(cls, url: str) -> "RedisAddress":
+    def of(cls, url: str) -> RedisAddress:
         if not _SHAPE.fullmatch(url) or int((_SHAPE.findall(url)[0][2] or ":0")[1:]) > 65535:
             raise InputError(
                 "the broker URL must look like redis://:PASSWORD@HOST:6379/0, with a percent-encoded password"
@@ -61,5 +61,5 @@ def _value(name: str, written: str) -> Any:
         raise InputError(f"the broker URL has the unknown option {name[:40]!r}; it takes {', '.join(_OPTIONS)}")
     try:
         return _OPTIONS[name](written)
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise InputError(f"the broker URL has a value for {name} that cannot be used") from None

@@ -84,7 +84,7 @@ class Block:
         """Other values of that column, as `typed` gives it."""
         return values
 
-    def take(self, positions: Sequence[int]) -> "Block":
+    def take(self, positions: Sequence[int]) -> Block:
         return type(self)([self.items[position] for position in positions], self.origin)
 
     @cached_property
@@ -92,7 +92,7 @@ class Block:
         return cells.dump_typed(self.items)
 
     @classmethod
-    def load(cls, data: bytes, origin: Origin) -> "Block":
+    def load(cls, data: bytes, origin: Origin) -> Block:
         return cls(cells.load_typed(data), origin)
 
 

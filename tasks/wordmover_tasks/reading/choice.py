@@ -79,7 +79,7 @@ class Choice:
             self.texts = [name for name in self.texts if columns.part_of(name) in parts] or self.texts[:1]
             self._open_to = parts
 
-    def agree_with(self, reference: "Choice") -> None:
+    def agree_with(self, reference: Choice) -> None:
         """Two inputs are compared by the parts that both have."""
         if self._is_empty or reference._is_empty:
             return

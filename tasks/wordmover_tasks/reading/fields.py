@@ -27,7 +27,7 @@ def _parsed(text: str) -> Any:
     """A CSV holds a chat as JSON."""
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

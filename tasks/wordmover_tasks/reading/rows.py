@@ -232,7 +232,7 @@ def _fault_of(vector: bytes, dimensions: int) -> str:
 def _time(cell: Any, row: int, name: str) -> float:
     try:
         return seconds_since_epoch(cell)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InputError(
             f"row {row}: {str(cell or '')[:40]!r} in {name!r} is no time, or an ambiguous one; "
             "write the year first, as in 2024-03-31 08:00"
@@ -249,7 +249,7 @@ def _keep_value(cell: Any, row: int) -> str | None:
         pass
     try:
         return repr(seconds_since_epoch(cell))
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InputError(
             f"row {row}: {option('keep_by')} needs numbers or times, and {as_key(cell)[:40]!r} is neither"
         ) from None

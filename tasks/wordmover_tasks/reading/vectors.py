@@ -20,6 +20,6 @@ def packed(cell: Any) -> bytes:
     try:
         listed = cell if text is None else orjson.loads(text)
         numbers = array("f", listed.tolist() if hasattr(listed, "tolist") else [*listed])
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return INVALID
     return numbers.tobytes() if math.isfinite(sum(numbers)) else INVALID

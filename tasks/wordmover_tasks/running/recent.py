@@ -3,9 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
-
-Value = TypeVar("Value")
+from typing import Any
 
 
 class RecentCache:
@@ -17,7 +15,7 @@ class RecentCache:
         self._timer: threading.Timer | None = None
         self._lock = threading.RLock()
 
-    def get(self, owner: Hashable, name: str, compute: Callable[[], Value]) -> Value:
+    def get[Value](self, owner: Hashable, name: str, compute: Callable[[], Value]) -> Value:
         with self._lock:
             values = self._values.setdefault(owner, {})
             self._values.move_to_end(owner)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,9 +18,6 @@ from wordmover_tasks.kinds.kind import Store
 from wordmover_tasks.options import JobOptions, MetricOptions
 from wordmover_tasks.preparing import Preparer, TextColumns, unpacked
 from wordmover_tasks.running.recent import RecentCache
-
-Value = TypeVar("Value")
-Options = TypeVar("Options", bound=JobOptions)
 
 # Short enough to spread a costly stretch over many shards, and long enough for neighbours to share a cache.
 _LONGEST_RUN = 64
@@ -61,7 +58,7 @@ class Work:
         """Of the shard. Those of a stage rise with their rows."""
         return self.rows.start if self.stage.by_rows else self.part.number
 
-    def options_as(self, declared: type[Options]) -> Options:
+    def options_as[Options: JobOptions](self, declared: type[Options]) -> Options:
         assert isinstance(self.options, declared)
         return self.options
 
@@ -128,7 +125,7 @@ class Work:
             if data:
                 yield from_bytes(data)
 
-    def remember(self, name: str, compute: Callable[[], Value]) -> Value:
+    def remember[Value](self, name: str, compute: Callable[[], Value]) -> Value:
         return _JOBS.get(self._owner, name, compute)
 
     def forget(self) -> None:

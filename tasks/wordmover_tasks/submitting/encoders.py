@@ -1,7 +1,6 @@
 """From the name of an encoder to one exact state of it, so that all workers use the same."""
 
 from pathlib import Path
-from typing import TypeVar
 
 from wordmover_db import fleet
 from wordmover_db.database import Database
@@ -9,15 +8,13 @@ from wordmover_engine.encoders.pins import Pin
 from wordmover_engine.errors import InputError, option
 from wordmover_tasks.options import BaseOptions
 
-Options = TypeVar("Options", bound=BaseOptions)
-
 
 def _prepared(database: Database) -> dict[str, str]:
     with database.read() as connection:
         return fleet.prepared_encoders(connection)
 
 
-def with_pinned_encoder(database: Database, options: Options) -> Options:
+def with_pinned_encoder[Options: BaseOptions](database: Database, options: Options) -> Options:
     """For a caller on this machine, who may name any."""
     if not (name := options.own_encoder):
         return options
@@ -25,7 +22,7 @@ def with_pinned_encoder(database: Database, options: Options) -> Options:
     return options.model_copy(update={"encoder": prepared or str(Pin.of(name))})
 
 
-def with_prepared_encoder(database: Database, options: Options) -> Options:
+def with_prepared_encoder[Options: BaseOptions](database: Database, options: Options) -> Options:
     """For a caller from outside, who must not make this machine download a model or read a folder."""
     if not (name := options.own_encoder):
         return options

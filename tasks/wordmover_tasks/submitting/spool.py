@@ -3,6 +3,7 @@
 import marshal
 import zlib
 from collections.abc import Callable, Iterator
+from compression import zstd
 from typing import IO, Any
 
 from sqlalchemy import Connection
@@ -13,7 +14,6 @@ from wordmover_db.schema import InputPair, InputText, ReferenceText
 from wordmover_engine.errors import InputError, Unavailable, option
 from wordmover_tasks.reading.cells import storable
 from wordmover_tasks.reading.columns import ONE_TEXT, TWO_TEXTS
-from wordmover_tasks.reading.compression import zstd
 from wordmover_tasks.reading.rows import RowReader, Rows
 from wordmover_tasks.submitting.plan import Extent
 

@@ -57,7 +57,7 @@ class Upload:
     def parsed(self) -> JobOptions:
         try:
             given = json.loads(self.options)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise InputError("options is not JSON", field="options") from None
         options: JobOptions = parse(kind_named(self.kind).options, given)
         return options

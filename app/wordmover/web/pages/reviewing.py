@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 from itertools import accumulate
-from typing import Annotated, Any, Generic, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple
 
 from fastapi import APIRouter, Query
 
@@ -15,13 +15,12 @@ from wordmover_db.finding import pattern_of
 from wordmover_engine.metrics.table import METRICS
 
 router = APIRouter(prefix="/jobs/{job_id}")
-Item = TypeVar("Item")
 # The script asks for one card, to show what a decision has made of it.
 Size = Annotated[int, Query(ge=1, le=PAGE_SIZE)]
 _BIN_WIDTH = 0.05
 
 
-class Shown(NamedTuple, Generic[Item]):
+class Shown[Item](NamedTuple):
     """`following` begins the next page. One that is `resumed` begins where the reviewer left off."""
 
     items: list[Item]
@@ -30,7 +29,7 @@ class Shown(NamedTuple, Generic[Item]):
     resumed: bool
 
 
-def _shown(
+def _shown[Item](
     fetch: Callable[..., list[Item]], key_of: Callable[[Item], Any], start: Any, before: Any, size: int, resume: bool
 ) -> Shown[Item]:
     resume = resume and start is None and before is None
@@ -111,5 +110,5 @@ def recut(job: TheDedupJob) -> str:
     dropped = [counts.get(number, 0) for number in bins]
     dropped[-1] += sum(counts.values()) - sum(dropped)  # Excerpts lie beyond the threshold.
     thresholds = (metric.as_distance(round(min(number * _BIN_WIDTH, reach), 4)) for number in bins)
-    bars = list(map(Bar, thresholds, dropped, (sum(dropped) - total for total in accumulate(dropped))))
+    bars = list(map(Bar, thresholds, dropped, (sum(dropped) - total for total in accumulate(dropped)), strict=True))
     return render("review/recut.html", bars=bars, metric=metric, **heading)

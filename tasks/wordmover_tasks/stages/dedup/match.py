@@ -63,4 +63,4 @@ def duplicates_of(work: Work, run: Loaded, rows: Array) -> list[JudgedPair]:
         stored = matches.duplicates_of(connection, work.job.id, rows.tolist())
     fields = {name: stored[column] for name, column in _FINDINGS.items()}
     fields |= {name: run.texts_of(np.array(stored[column])).tolist() for name, column in _SIDES.items()}
-    return sorted(map(JudgedPair, *(fields[name] for name in JudgedPair._fields)))
+    return sorted(map(JudgedPair, *(fields[name] for name in JudgedPair._fields), strict=True))

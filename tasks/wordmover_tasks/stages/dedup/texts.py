@@ -1,7 +1,7 @@
 """Preparing the texts of a dedup job, and getting any of them back."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,6 @@ from wordmover_tasks.running.work import Work
 from wordmover_tasks.stages.dedup.numbering import Numbering, places_in
 from wordmover_tasks.stages.dedup.shuffle import Shuffle
 from wordmover_tasks.stages.prepare import artifact_of
-
-Taken = TypeVar("Taken", Prepared, PassageKeys)
 
 RECALLED, MAIN_TEXTS = "recalled", "main texts"
 IDENTITIES = Shuffle("identities", np.dtype([("digest", "<u8", 2), ("row", "<i4")]), dedup.COPIES)
@@ -83,7 +81,7 @@ def parts_of(work: Work) -> list[Part]:
     def listed(reference: bool, count: int) -> list[Part]:
         with work.database.read() as connection:
             starts = inputs.artifact_parts(connection, work.job.id, artifact_of(reference)) if count else []
-        return [Part(reference, rows) for rows in map(range, starts, [*starts[1:], count + 1])]
+        return [Part(reference, rows) for rows in map(range, starts, [*starts[1:], count + 1], strict=False)]
 
     return work.remember("parts", lambda: listed(True, work.job.reference_count) + listed(False, work.job.row_count))
 
@@ -116,7 +114,7 @@ def _sources(work: Work, signed: Array) -> Iterator[_Source]:
             yield _Source(sign * np.array(scattered), texts, np.arange(len(scattered)))
 
 
-def _gathered(
+def _gathered[Taken: (Prepared, PassageKeys)](
     work: Work, signed: Array, of: Callable[[Prepared], Taken], join: Callable[[list[Taken]], Taken]
 ) -> Taken:
     found = [(numbers, of(texts).take(places)) for numbers, texts, places in _sources(work, signed)]
