@@ -1,7 +1,7 @@
 """A handle on a dedup job: its cleaned input, its clusters, and a reviewer's decisions."""
 
 from collections.abc import Callable, Collection
-from typing import Any
+from typing import Any, cast
 
 from wordmover.job import Job
 from wordmover_db import clusters, finding, spared
@@ -108,13 +108,13 @@ class DedupJob(Job[DedupRow]):
         recut(self._database, self.id, changes, job_id, runner=dispatch.prepare(model).get("runner"))
         return DedupJob(self._backend, job_id, dispatch.announce(), self._given)
 
-    def not_a_duplicate(self, row: int, of: int | None = None) -> Decision | None:
+    def not_a_duplicate(self, row: int, of: int | None = None) -> Decision:
         """Keep the dropped row with this number (from 1) after all. Of a spared pair, agree that both stay."""
-        return self.decide("not_a_duplicate", row, of)
+        return cast(Decision, self.decide("not_a_duplicate", row, of))
 
-    def is_a_duplicate(self, row: int, of: int | None = None) -> Decision | None:
+    def is_a_duplicate(self, row: int, of: int | None = None) -> Decision:
         """Agree that a row was dropped, or drop it for the row `of`."""
-        return self.decide("is_a_duplicate", row, of)
+        return cast(Decision, self.decide("is_a_duplicate", row, of))
 
     def keep_instead(self, row: int, of: int | None = None) -> Decision | None:
         """Keep this row in place of its cluster's kept row, or of the row `of`."""

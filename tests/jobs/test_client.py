@@ -132,7 +132,7 @@ def test_odd_characters_behave_alike_on_both_databases(embedded, queued):
     ("submit", "cause"),
     [
         (lambda c: c.score(PAIRS, metrics=["wdm"], weigths="idf"), "unknown metric 'wdm'.*weigths: unknown option"),
-        (lambda c: c.dedup(["a"], window="3d"), "need time_column"),
+        (lambda c: c.dedup(["a"], window="3d"), "needs time_column"),
         (lambda c: c.dedup([{"a": "x", "b": "y"}]), "found no column 'text'; the columns are 'a', 'b'"),
         (lambda c: c.dedup([("x", "a"), ("y", "b"), ("x", "c")]), "rows 1 and 3 have the same id 'x'"),
         (lambda c: c.score([*PAIRS * 5, ("only one",)]), "row 201 has 1 values"),

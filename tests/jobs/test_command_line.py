@@ -91,7 +91,7 @@ def test_search_matrix_and_calibrate(embedded, need, tmp_path):
         (["dedup", "missing.csv"], "cannot read missing.csv: No such file"),
         (["dedup", "in.csv", "--text-column", "body"], "there is no column 'body'"),
         (["dedup", "in.csv", "--threshold", "7"], "--threshold: "),
-        (["dedup", "in.csv", "--window", "3d"], "--window and --keep=newest need --time-column"),
+        (["dedup", "in.csv", "--window", "3d"], "--window needs --time-column"),
         (["score", "in.csv"], "Name the two with --text-column"),
         (["dedup", "in.csv", "in.csv"], "in.csv is given twice"),
         (["dedup", "in.csv", "-o", "."], "is an input of this job"),

@@ -43,4 +43,4 @@ def test_the_wheel_holds_everything_that_dedup_and_the_page_need(tmp_path):
         rows = site.run("dedup", "-", stdin="早安\n早安\n".encode()).stdout.splitlines()
         assert [json.loads(row)["keep"] for row in rows] == [True, False]
         http = site.serve()
-        assert [http.get(path).status_code for path in ("/", "/static/page.js")] == [200, 200]
+        assert [http.get(path).status_code for path in ("/", "/static/review.js")] == [200, 200]
