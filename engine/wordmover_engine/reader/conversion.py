@@ -18,4 +18,3 @@ def convert(folder: Path, adapters: Path | None) -> None:
         weights[f"{name}.weight"] = weights[f"{name}.weight"] + learned.pop(f"{name}.up") @ learned.pop(f"{name}.down")
     np.save(folder / "embeddings.npy", weights["embeddings.word_embeddings.weight"])
     (folder / "reader.onnx").write_bytes(graph.build(weights | learned).SerializeToString())
-    (folder / "probe.onnx").write_bytes(graph.probe().SerializeToString())

@@ -9,9 +9,11 @@ from tqdm import tqdm
 
 from wordmover_engine.arrays import Array
 from wordmover_engine.reader import published
-from wordmover_engine.reader.published import EPSILON, HEADS, LAYERS, PROBE, WIDTH, Weights
+from wordmover_engine.reader.published import EPSILON, HEADS, LAYERS, WIDTH, Weights
 
 _LARGEST = 127
+# Seven bits. With eight, sums of two products would overflow on a processor without VNNI.
+_LARGEST_WEIGHT = 63
 _FUSED = "com.microsoft"
 _INPUTS: dict[str, tuple[int, list[Any]]] = {
     "embedded": (TensorProto.FLOAT, ["pieces", WIDTH]),
@@ -32,13 +34,6 @@ def build(weights: Weights) -> onnx.ModelProto:
     head = (graph.floats(weights[f"classifier.{part}"]) for part in ("weight", "bias"))
     logits = graph.op("Gemm", pooled, *head, transB=1)
     return graph.model(_INPUTS, logits, TensorProto.FLOAT)
-
-
-def probe() -> onnx.ModelProto:
-    """A product with the largest weights."""
-    graph = _Graph({})
-    product = graph.op("MatMulInteger", "largest", graph.constant(np.full((PROBE, PROBE), _LARGEST, np.int8)))
-    return graph.model({"largest": (TensorProto.UINT8, [PROBE, PROBE])}, product, TensorProto.INT32)
 
 
 class _Graph:
@@ -77,7 +72,7 @@ class _Graph:
             np.concatenate([self._weights[f"{name}.{part}"] for name in names]).astype(np.float32)
             for part in ("weight", "bias")
         )
-        columns = np.abs(weight).max(axis=1) / _LARGEST
+        columns = np.abs(weight).max(axis=1) / _LARGEST_WEIGHT
         quantised = self.constant(np.round(weight.T / columns).astype(np.int8))
         largest = self.op("ReduceMax", self.op("Abs", states), axes=[1])
         rounding, zero = self.floats(1 / _LARGEST), self.constant(np.uint8(128))

@@ -13,8 +13,6 @@ from wordmover_engine.reader.location import REPOSITORY, REVISION
 LAYERS, HEADS, WIDTH, EPSILON = 12, 12, 768, 1e-7
 # A score is the sum of three dot products: word to word, word to position, and position to word.
 ATTENTION_SCALE = (3 * WIDTH // HEADS) ** -0.5
-# The size of the matrices in the product that tests a processor's 8-bit arithmetic.
-PROBE = 16
 
 _EXACT_DISTANCES, _LONGEST_DISTANCE = 128, 511
 

@@ -12,7 +12,7 @@ from wordmover_engine.models.store import ModelStore
 from wordmover_engine.reader import published
 from wordmover_engine.reader.inputs import MOST_PIECES, Cutter
 from wordmover_engine.reader.location import fetch_reader
-from wordmover_engine.reader.published import HEADS, PROBE, WIDTH
+from wordmover_engine.reader.published import HEADS, WIDTH
 
 # A pair is padded to a multiple of this, which lets more pairs share a batch.
 _STEP = 4
@@ -29,10 +29,6 @@ class Reader:
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        # Without VNNI, sums of signed 8-bit products overflow. Unsigned ones are exact, but half as fast.
-        probe = onnxruntime.InferenceSession(folder / "probe.onnx", options, ["CPUExecutionProvider"])
-        if probe.run(None, {"largest": np.full((PROBE, PROBE), 255, np.uint8)})[0].min() != 255 * 127 * PROBE:
-            options.add_session_config_entry("session.x64quantprecision", "1")
         self._session = onnxruntime.InferenceSession(folder / "reader.onnx", options, ["CPUExecutionProvider"])
         self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
         self._cutter = Cutter(folder / "tokenizer.json")
