@@ -1,5 +1,6 @@
 """A dedup job as a reviewer sees it: clusters and the spread of distances."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from typing import Any
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
-from wordmover_db.database import Query, Row
+from wordmover_db.database import OfManyRows, Query, Row, unindexed
 from wordmover_db.finding import rows_with
 from wordmover_db.inputs import among
 from wordmover_db.jobs import JobRecord
@@ -19,6 +20,7 @@ from wordmover_db.stretch import Stretch
 from wordmover_engine.errors import NotFound
 
 DUPLICATES_SHOWN = 20
+_ROUNDING = 5e-10
 _ORDER = Cluster.confidence, Cluster.cluster
 _IS_COPY = Member.relation == "identical"
 
@@ -52,7 +54,7 @@ class ClusterView:
 
 
 def _dropped(job: JobRecord, *columns: Any) -> Query:
-    own = Member.job_id == job.id, Member.duplicate_of.is_not(None), Member.resent.is_(None)
+    own = OfManyRows(Member.job_id == job.id), Member.duplicate_of.is_not(None), Member.resent.is_(None)
     return sql.select(*columns).where(*own)
 
 
@@ -77,7 +79,9 @@ def least_certain(
         one = _dropped(job, Member.row_no).where(Member.cluster == Cluster.cluster, *wanted).limit(1)
         query = query.where(one.scalar_subquery().is_not(None))
     if search:
-        holding = sql.select(Member.cluster).where(Member.job_id == job.id, Member.row_no.in_(rows_with(job, search)))
+        holding = sql.select(Member.cluster).where(
+            Member.job_id == job.id, Member.row_no.in_(rows_with(connection, job, search))
+        )
         query = query.where(Cluster.cluster.in_(holding))
     anchor = connection.execute(sql.select(*_ORDER).filter_by(job_id=job.id, cluster=stretch.key)).first()
     clusters = stretch.of(connection, query, _ORDER, anchor)
@@ -85,10 +89,13 @@ def least_certain(
     alike = sql.func.coalesce(Member.first_copy, Member.row_no) if for_review else Member.row_no
     first = sql.func.min(Member.row_no)
     order = [sql.func.min(sql.cast(_IS_COPY, sql.Integer))] * for_review + [first]
-    place = sql.func.row_number().over(partition_by=Member.cluster, order_by=order)
+    cluster = unindexed(Member.cluster)
+    place = sql.func.row_number().over(partition_by=cluster, order_by=order)
     lines = _dropped(job, first.label("row_no"), (sql.func.count() - 1).label("copies"), place.label("place"))
     listed = (
-        lines.where(Member.cluster.in_([each.cluster for each in clusters])).group_by(Member.cluster, alike).subquery()
+        lines.where(Member.cluster.in_([each.cluster for each in clusters]))
+        .group_by(cluster, unindexed(alike))
+        .subquery()
     )
     shown = sql.select(listed.c.row_no, listed.c.copies).where(listed.c.place <= DUPLICATES_SHOWN)
     return _views(connection, job, clusters, dict(connection.execute(shown).all()))
@@ -99,9 +106,8 @@ def one_cluster(connection: Connection, job: JobRecord, number: int, after: int,
     own = sql.select(Cluster.__table__).filter_by(job_id=job.id, cluster=number)
     if not (abs(number) < 2**31 and (clusters := connection.execute(own).all())):
         raise NotFound(f"job {job.id} has no cluster {number} with duplicates")
-    # With a sum, no planner walks all the job's rows in their order.
-    rows = _dropped(job, Member.row_no).where(Member.cluster == number, Member.row_no + 0 > after)
-    numbers = connection.scalars(rows.order_by(Member.row_no + 0).limit(limit))
+    rows = _dropped(job, Member.row_no).where(Member.cluster == number, unindexed(Member.row_no) > after)
+    numbers = connection.scalars(rows.order_by(unindexed(Member.row_no)).limit(limit))
     return _views(connection, job, clusters, dict.fromkeys(numbers, 0))[0]
 
 
@@ -115,8 +121,8 @@ def _views(
     on_cards = list(among(connection, restoring, Review.cluster, [each.cluster for each in clusters]))
     cards = {(review.row_no, review.number): review.cluster for review in on_cards}
     numbers = {*copies, *(row for row, _ in cards)}
-    own = sql.select(Member.__table__).filter_by(job_id=job.id).order_by(Member.row_no)
-    members = list(among(connection, own, Member.row_no, numbers))
+    own = sql.select(Member.__table__).filter_by(job_id=job.id)
+    members = sorted(among(connection, own, Member.row_no, numbers), key=lambda member: member.row_no)
     marks = {member.decision for member in members} - {None}
     decisions = {each.number: each for each in latest(connection, job.id, Review.number.in_(marks))} if marks else {}
     numbers |= {cluster.kept_row_no for cluster in clusters}
@@ -147,9 +153,13 @@ def _views(
 
 def distance_counts(connection: Connection, job: JobRecord, width: float) -> dict[int, int]:
     """How many dropped rows lie in each bin: bin n holds distances above (n - 1) x width, up to n x width."""
-    bins = Member.distance / width - 1e-9
-    # A cast cuts off in SQLite, and rounds in PostgreSQL.
-    whole = sql.cast(bins + 1, sql.Integer) if connection.dialect.name == "sqlite" else sql.func.ceil(bins)
-    dropped = Member.job_id == job.id, Member.duplicate_of.is_not(None), Member.distance >= 0
-    counted = sql.select(whole.label("bin"), sql.func.count()).where(*dropped).group_by("bin")
-    return {int(number): count for number, count in connection.execute(counted)}
+    own, counts, edge = OfManyRows(Member.job_id == job.id), {}, -1.0
+    # Bin by bin, which reads only the index.
+    while (
+        least := connection.scalar(sql.select(sql.func.min(Member.distance)).where(own, Member.distance > edge))
+    ) is not None:
+        number = math.ceil(round(least / width, 9))
+        edge = max((number + _ROUNDING) * width, least)
+        within = sql.select(sql.func.count()).where(own, Member.distance.between(least, edge))
+        counts[number] = connection.execute(within).scalar_one()
+    return counts

@@ -106,6 +106,23 @@ def _read_clock(_element: _Clock, compiler: SQLCompiler, **_options: Any) -> str
 CLOCK = _Clock()
 
 
+class OfManyRows(sql.sql.expression.FunctionElement[bool]):
+    """A condition that leaves many rows. Else SQLite would take a job for ten rows, and scan it past a better index."""
+
+    inherit_cache = True
+
+
+@compiles(OfManyRows)
+def _of_many_rows(element: OfManyRows, compiler: SQLCompiler, **options: Any) -> str:
+    condition = compiler.process(element.clauses, **options)
+    return f"likely({condition})" if compiler.dialect.name == "sqlite" else condition
+
+
+def unindexed(number: Any) -> Any:
+    """The same number, for which no planner walks a whole job along an index."""
+    return number + sql.literal_column("0")
+
+
 def insert_new(connection: Connection, model: type[Base], /, **values: Any) -> bool:
     """Insert unless the key exists, and tell whether it did."""
     if connection.dialect.name == "sqlite":

@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
+from operator import itemgetter
 
 import sqlalchemy as sql
 from sqlalchemy import Connection
@@ -17,7 +18,7 @@ from wordmover_db.schema import InputText, Member
 from wordmover_engine.text.normalise import fold
 
 _GAPS = " \t\r\n\f\u00a0\u00ad\u2002\u2003\u2009\u200b\u2028\u202f\u2060\u3000\ufeff"
-_SIFTED_BY = 2
+_SIFTED_BY = 12
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,12 @@ def pattern_of(search: str) -> str:
     return f"(?:{'|'.join(_GAPS)})*".join(f"(?:{'|'.join(map(re.escape, forms))})" for forms in _forms_in(search))
 
 
-def rows_with(job: JobRecord, search: str) -> Query:
+def rows_with(connection: Connection, job: JobRecord, search: str) -> Query:
     """The numbers of the rows that have these words, or this id."""
-    text, rare = whole(InputText), [forms for forms in _forms_in(search) if forms[0] > "\u2e7f"][:_SIFTED_BY]
-    # Looking for a few Chinese characters first is several times quicker than the pattern.
-    sieve = (sql.or_(*(text.contains(form) for form in forms)) for forms in rare)
+    text, sieve = whole(InputText), []
+    if connection.dialect.name == "sqlite":  # There a pattern calls Python for each row, and GLOB does not.
+        classes = [f"[{''.join(forms)}]" for forms in _forms_in(search) if not {*"]^-"} & {*forms}]
+        sieve = [text.op("GLOB", is_comparison=True)("*".join(["", *classes[:_SIFTED_BY], ""]))]
     found = sql.and_(*sieve, text.regexp_match(pattern_of(search))) | (InputText.id == search.strip())
     return sql.select(InputText.row_no).where(InputText.job_id == job.id, found)
 
@@ -65,13 +67,14 @@ def rows_with(job: JobRecord, search: str) -> Query:
 def find(connection: Connection, job: JobRecord, search: str | None, after: int, limit: int) -> list[FoundRow]:
     numbers = list(range(after + 1, min(after + limit, job.row_count) + 1))
     if search:
-        query = rows_with(job, search).where(InputText.row_no > after).order_by(InputText.row_no).limit(limit)
+        query = (
+            rows_with(connection, job, search).where(InputText.row_no > after).order_by(InputText.row_no).limit(limit)
+        )
         numbers = list(connection.scalars(query))
     ids, texts = (rows_by_number(connection, job, numbers, column) for column in ("id", "text"))
     fates = sql.select(Member.row_no, Member.cluster, Member.keep, Member.duplicate_of, Member.duplicates)
-    fates = (
-        fates.add_columns(Member.reason, Member.resent.is_not(None)).filter_by(job_id=job.id).order_by(Member.row_no)
-    )
+    fates = fates.add_columns(Member.reason, Member.resent.is_not(None)).filter_by(job_id=job.id)
     return [
-        FoundRow(row, ids[row], texts[row], *fate) for row, *fate in among(connection, fates, Member.row_no, numbers)
+        FoundRow(row, ids[row], texts[row], *fate)
+        for row, *fate in sorted(among(connection, fates, Member.row_no, numbers), key=itemgetter(0))
     ]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 import sqlalchemy as sql
@@ -29,7 +30,7 @@ def in_chunks[Key: (int, str)](keys: Collection[Key]) -> Iterator[list[Key]]:
 
 
 def among[Key: (int, str)](connection: Connection, query: Query, key: Any, keys: Collection[Key]) -> Iterator[Row]:
-    """The query's rows that have one of the keys."""
+    """The query's rows that have one of the keys. To order them, PostgreSQL would scan a whole job: sort them here."""
     return (row for chunk in in_chunks(keys) for row in connection.execute(query.where(key.in_(chunk))).all())
 
 
@@ -50,8 +51,8 @@ def read_rows(
     connection: Connection, table: InputTable, job_id: str, rows: Collection[int], names: Sequence[str]
 ) -> list[tuple[Any, ...]]:
     """The same of any rows, in their order."""
-    query = sql.select(*(getattr(table, name) for name in names)).where(table.job_id == job_id).order_by(table.row_no)
-    return list(zip(*among(connection, query, table.row_no, rows), strict=True))
+    query = sql.select(table.row_no, *(getattr(table, name) for name in names)).where(table.job_id == job_id)
+    return list(zip(*sorted(among(connection, query, table.row_no, rows), key=itemgetter(0)), strict=True))[1:]
 
 
 def layout_of(job: JobRecord, reference: bool) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
-from wordmover_db.database import Query, Row
+from wordmover_db.database import Query, Row, unindexed
 
 Only = Literal["kept", "dropped", "spared"]
 
@@ -84,10 +84,18 @@ class Paging:
         stop = min(after + size, self.last)
         return [sql.and_(t.job_id == self.job_id, t.row_no > after, t.row_no <= stop) for t in tables]
 
+    def _in_order(self, *key: Any) -> list[Any]:
+        is_scattered = self.chosen is not None
+        return [unindexed(column) if is_scattered and column.key == "row_no" else column for column in key]
+
     def one_each(self, query: Query, tables: Sequence[Any], row_type: type[ResultRow], other: Any = None) -> Found:
         """For tables that are joined on the row number, and have at most one row for each."""
         number, rows = tables[0].row_no, list[Row]()
-        asked, after, size = _with_numbers(query, number, other).order_by(number), self.after, self.limit
+        asked, after, size = (
+            _with_numbers(query, number, other).order_by(*self._in_order(number)),
+            self.after,
+            self.limit,
+        )
         while len(rows) < self.limit and after < self.last:
             within = asked.where(*self._bounds(tables, after, size)).limit(self.limit - len(rows))
             rows += self.connection.execute(within).all()
@@ -103,7 +111,9 @@ class Paging:
 
     def rows_of(self, query: Query, inputs: Any, table: Any) -> tuple[Sequence[Row], int | None]:
         """The same as the database gives it, with `next`."""
-        query = query.join_from(table, inputs, inputs.row_no == table.row_no).order_by(*table.__table__.primary_key)
+        query = query.join_from(table, inputs, inputs.row_no == table.row_no).order_by(
+            *self._in_order(*table.__table__.primary_key)
+        )
         rows = self.connection.execute(query.where(*self._bounds((inputs, table), self.after, self.limit))).all()
         return rows, self.after + self.limit if self.after + self.limit < self.last else None
 

@@ -35,6 +35,7 @@ REPLAN = "plan"
 _NAME = String(64).with_variant(String(64, collation="C"), "postgresql")
 _NARROW = {"sqlite_with_rowid": False}
 _DROPPED = column("duplicate_of").is_not(None)
+_MEASURED = column("distance").is_not(None)
 _SPARED: dict[str, Any] = dict.fromkeys(("sqlite_where", "postgresql_where"), text("verdict <> 'duplicate'"))
 Name = Annotated[str, mapped_column(_NAME)]
 NameKey = Annotated[str, mapped_column(_NAME, primary_key=True)]
@@ -274,7 +275,7 @@ class Member(_Placed, Base):
     __tablename__ = "members"
     __table_args__ = (
         Index("ix_members_dropped", "job_id", "cluster", sqlite_where=_DROPPED, postgresql_where=_DROPPED),
-        Index("ix_members_distance", "job_id", "distance", sqlite_where=_DROPPED, postgresql_where=_DROPPED),
+        Index("ix_members_distance", "job_id", "distance", sqlite_where=_MEASURED, postgresql_where=_MEASURED),
         _NARROW,
     )
     job_id: Mapped[NameKey] = mapped_column(sort_order=-2)

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
-from wordmover_db.database import Query, Row
+from wordmover_db.database import OfManyRows, Query, Row, unindexed
 from wordmover_db.finding import rows_with
 from wordmover_db.inputs import among
 from wordmover_db.jobs import JobRecord
@@ -45,9 +45,8 @@ class SparedPair:
 
 def _close_calls(job: JobRecord) -> Query:
     columns = (NearPair.other_row_no, NearPair.distance, NearPair.verdict, NearPair.reason, NearPair.relation)
-    query = sql.select(NearPair.row_no, *columns).where(NearPair.job_id == job.id, _IS_SPARED)
-    # With a sum, no planner takes the index of distances for a few rows' pairs.
-    within = [] if job.options["threshold"] is None else [NearPair.distance + 0 <= job.summary["max_distance"]]
+    query = sql.select(NearPair.row_no, *columns).where(OfManyRows(NearPair.job_id == job.id), _IS_SPARED)
+    within = [] if job.options["threshold"] is None else [unindexed(NearPair.distance) <= job.summary["max_distance"]]
     return query.where(*within)
 
 
@@ -123,7 +122,7 @@ def closest(
     if unreviewed:
         query = query.where(decided.is_(None))
     if search:
-        query = query.where(sql.or_(*(side.in_(rows_with(job, search)) for side in _ORDER[1:])))
+        query = query.where(sql.or_(*(side.in_(rows_with(connection, job, search)) for side in _ORDER[1:])))
     anchor = None
     if key := stretch.key:
         at_the_key = sql.select(*_ORDER).filter_by(job_id=job.id, row_no=key[0], other_row_no=key[1])

@@ -21,6 +21,7 @@ TARGETS = [
     ("collection", "finish"),
     ("replacement", "finish"),
     ("removal", "remove"),
+    ("review", "place"),
     ("leaks", "scan"),
     ("leaks", "weigh"),
 ]
@@ -78,9 +79,9 @@ class Service(ExitStack):
     def _ready(self, kind):
         """The function that submits the job. Each new process would load the reader, so dedup does without."""
         client, name = self.site.client, f"c{next(self._names)}"
-        in_collection = kind in ("collection", "replacement", "removal")
+        in_collection = kind in ("collection", "replacement", "removal", "review")
         if in_collection:
-            client.dedup(_ROWS[:200], collection=name, fast=True).wait(120)
+            first = client.dedup(_ROWS[:200], collection=name, fast=True).wait(120)
 
         def submit():
             with samples.small_shards(0.003):
@@ -90,6 +91,10 @@ class Service(ExitStack):
                     return client.leaks(_ROWS[:100], _ROWS[50:])
                 if kind == "removal":
                     return client.collection(name).removal_of(row["id"] for row in _ROWS[:60])
+                if kind == "review":
+                    first.not_a_duplicate(first.clusters()[0].duplicates[0].row)
+                    own = f"SELECT id FROM jobs WHERE kind = 'review' AND collection = '{name}'"
+                    return client.job(*self.site.query(own)[0])
                 if kind == "replacement":
                     changed = [
                         row | {"text": other["text"]} for row, other in zip(_ROWS[:60], _ROWS[300:], strict=False)
@@ -149,7 +154,8 @@ class Service(ExitStack):
     def _decide(self, job, row):
         """Beside the fault. Tells whether it was confirmed."""
         with suppress(DatabaseUnavailable):
-            (job.not_a_duplicate if row % 2 else job.keep_instead)(row)
+            kept = job.cluster(job.find(after=row - 1, limit=1)[0].cluster).kept_row
+            (job.not_a_duplicate if row % 2 else job.keep_instead)(row, of=kept)
             return True
         return False
 

@@ -173,3 +173,9 @@ def test_a_full_page_of_jobs_leads_to_no_empty_one(open_page, tmp_path):
         site.client.dedup([])
         page.get_by_role("link", name="Older jobs").click()
         expect(page.locator("#jobs li")).to_have_count(1)
+
+
+def test_columns_that_are_left_as_ticked_are_chosen_as_on_the_command_line(page):
+    choose(page, "ticked.csv", "title,body\nFlood closes the ring road,Subscribe to read\n")
+    press(page, "Start")
+    expect(page.locator("header")).to_contain_text("compares “body” and “title”")

@@ -8,7 +8,7 @@ import sqlalchemy as sql
 from sqlalchemy import Connection
 
 from wordmover_db import jobs, spared, uncompared
-from wordmover_db.database import Query
+from wordmover_db.database import OfManyRows, Query
 from wordmover_db.inputs import among
 from wordmover_db.jobs import JobRecord
 from wordmover_db.schema import Base, Cluster, Member
@@ -28,7 +28,7 @@ class Draft:
         self.clusters: dict[int, Cells | None] = {}
         self._stored_members: dict[int, Cells] = {}
         self._stored_clusters: dict[int, Cells | None] = {}
-        self._own: Query = sql.select(_MEMBERS).filter_by(job_id=job.id)
+        self._own: Query = sql.select(_MEMBERS).where(OfManyRows(_MEMBERS.c.job_id == job.id))
 
     def _take_in(self, rows: Any) -> None:
         for row in rows:

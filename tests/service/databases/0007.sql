@@ -7,7 +7,7 @@ CREATE TABLE artifacts (
 	piece INTEGER NOT NULL, 
 	PRIMARY KEY (job_id, name, part, piece)
 );
-INSERT INTO "artifacts" VALUES('ca67fe6f21466386','statistics',0,X'504B03042D0000000000000021005E99E61CFFFFFFFFFFFFFFFF080014006B6579732E6E707901001000A800000000000000A800000000000000934E554D5059010076007B276465736372273A20273C7538272C2027666F727472616E5F6F72646572273A2046616C73652C20277368617065273A2028352C292C207D2020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020200A193B2BDADAD17103377815B5B6169D2B9EACDF9698119A51979B605CA43186682BDB997F28DDB5D0504B03042D0000000000000021004D9409FFFFFFFFFFFFFFFFFF0F0014006672657175656E636965732E6E707901001000A800000000000000A800000000000000934E554D5059010076007B276465736372273A20273C6638272C2027666F727472616E5F6F72646572273A2046616C73652C20277368617065273A2028352C292C207D2020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020200A0000000000000040000000000000F03F000000000000F03F0000000000000040000000000000F03F504B03042D000000000000002100C0BF7FE2FFFFFFFFFFFFFFFF0D001400646F63756D656E74732E6E70790100100088000000000000008800000000000000934E554D5059010076007B276465736372273A20273C6938272C2027666F727472616E5F6F72646572273A2046616C73652C20277368617065273A2028292C207D20202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020200A0400000000000000504B01022D032D0000000000000021005E99E61CA8000000A80000000800000000000000000000008001000000006B6579732E6E7079504B01022D032D0000000000000021004D9409FFA8000000A80000000F00000000000000000000008001E20000006672657175656E636965732E6E7079504B01022D032D000000000000002100C0BF7FE288000000880000000D00000000000000000000008001CB010000646F63756D656E74732E6E7079504B05060000000003000300AE000000920200000000',0);
+INSERT INTO "artifacts" VALUES('9c78f4a52d337560','statistics',0,X'504B03042D0000000000000021005E99E61CFFFFFFFFFFFFFFFF080014006B6579732E6E707901001000A800000000000000A800000000000000934E554D5059010076007B276465736372273A20273C7538272C2027666F727472616E5F6F72646572273A2046616C73652C20277368617065273A2028352C292C207D2020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020200A193B2BDADAD17103377815B5B6169D2B9EACDF9698119A51979B605CA43186682BDB997F28DDB5D0504B03042D0000000000000021004D9409FFFFFFFFFFFFFFFFFF0F0014006672657175656E636965732E6E707901001000A800000000000000A800000000000000934E554D5059010076007B276465736372273A20273C6638272C2027666F727472616E5F6F72646572273A2046616C73652C20277368617065273A2028352C292C207D2020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020200A0000000000000040000000000000F03F000000000000F03F0000000000000040000000000000F03F504B03042D000000000000002100C0BF7FE2FFFFFFFFFFFFFFFF0D001400646F63756D656E74732E6E70790100100088000000000000008800000000000000934E554D5059010076007B276465736372273A20273C6938272C2027666F727472616E5F6F72646572273A2046616C73652C20277368617065273A2028292C207D20202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020202020200A0400000000000000504B01022D032D0000000000000021005E99E61CA8000000A80000000800000000000000000000008001000000006B6579732E6E7079504B01022D032D0000000000000021004D9409FFA8000000A80000000F00000000000000000000008001E20000006672657175656E636965732E6E7079504B01022D032D000000000000002100C0BF7FE288000000880000000D00000000000000000000008001CB010000646F63756D656E74732E6E7079504B05060000000003000300AE000000920200000000',0);
 CREATE TABLE blocks (
 	job_id VARCHAR(64) NOT NULL, 
 	reference BOOLEAN NOT NULL, 
@@ -20,12 +20,12 @@ CREATE TABLE blocks (
 	data BLOB NOT NULL, 
 	PRIMARY KEY (job_id, reference, number)
 );
-INSERT INTO "blocks" VALUES('fe0b65a8a6056034',0,0,1,3,NULL,'{"file": null, "format": null, "bare": ["text"], "header": [], "columns": [], "sheet": null, "header_row": null, "head": "", "dialect": {}, "encoding": "utf-8", "notes": []}','values',X'28B52FFD20632D020074035B7B226964223A2261222C2274657874223A227265736574206D792070617373776F7264222C226E223A317D2C62E697A9E5AE8922635D0400C00B9FC5C0BE7D992A03');
-INSERT INTO "blocks" VALUES('ca67fe6f21466386',0,0,1,2,NULL,'{"file": null, "format": null, "bare": ["text_a", "text_b"], "header": [], "columns": [], "sheet": null, "header_row": null, "head": "", "dialect": {}, "encoding": "utf-8", "notes": []}','values',X'28B52FFD206335020054035B7B22746578745F61223A227265736574206D792070617373776F72642E205468616E6B732E222C62227D2CE697A9E5AE89227D5D05004B39288219A308807291065506');
-INSERT INTO "blocks" VALUES('f58f06ef22d1e9b1',0,0,1,1,NULL,'{"file": null, "format": null, "bare": ["text"], "header": [], "columns": [], "sheet": null, "header_row": null, "head": "", "dialect": {}, "encoding": "utf-8", "notes": []}','values',X'28B52FFD2015A900005B7B2274657874223A2270617373776F7264227D5D');
-INSERT INTO "blocks" VALUES('f58f06ef22d1e9b1',1,0,1,3,NULL,'{"file": null, "format": null, "bare": ["text"], "header": [], "columns": [], "sheet": null, "header_row": null, "head": "", "dialect": {}, "encoding": "utf-8", "notes": []}','values',X'28B52FFD20632D020074035B7B226964223A2261222C2274657874223A227265736574206D792070617373776F7264222C226E223A317D2C62E697A9E5AE8922635D0400C00B9FC5C0BE7D992A03');
-INSERT INTO "blocks" VALUES('788261ba62470ad4',0,0,1,3,NULL,'{"file": null, "format": null, "bare": ["text"], "header": [], "columns": [], "sheet": null, "header_row": null, "head": "", "dialect": {}, "encoding": "utf-8", "notes": []}','values',X'28B52FFD20632D020074035B7B226964223A2261222C2274657874223A227265736574206D792070617373776F7264222C226E223A317D2C62E697A9E5AE8922635D0400C00B9FC5C0BE7D992A03');
-INSERT INTO "blocks" VALUES('4361eb4de7f01e50',0,0,1,2,NULL,'{"file": null, "format": null, "bare": ["text_a", "text_b"], "header": [], "columns": [], "sheet": null, "header_row": null, "head": "", "dialect": {}, "encoding": "utf-8", "notes": []}','values',X'28B52FFD206335020054035B7B22746578745F61223A227265736574206D792070617373776F72642E205468616E6B732E222C62227D2CE697A9E5AE89227D5D05004B39288219A308807291065506');
+INSERT INTO "blocks" VALUES('0b2b2d1ed44103f6',0,0,1,3,NULL,'{"file": null, "format": null, "bare": ["text"], "header": [], "columns": [], "sheet": null, "header_row": null, "head": "", "dialect": {}, "encoding": "utf-8", "notes": []}','values',X'28B52FFD20632D020074035B7B226964223A2261222C2274657874223A227265736574206D792070617373776F7264222C226E223A317D2C62E697A9E5AE8922635D0400C00B9FC5C0BE7D992A03');
+INSERT INTO "blocks" VALUES('9c78f4a52d337560',0,0,1,2,NULL,'{"file": null, "format": null, "bare": ["text_a", "text_b"], "header": [], "columns": [], "sheet": null, "header_row": null, "head": "", "dialect": {}, "encoding": "utf-8", "notes": []}','values',X'28B52FFD206335020054035B7B22746578745F61223A227265736574206D792070617373776F72642E205468616E6B732E222C62227D2CE697A9E5AE89227D5D05004B39288219A308807291065506');
+INSERT INTO "blocks" VALUES('e3b5cd1263e3b0b8',0,0,1,1,NULL,'{"file": null, "format": null, "bare": ["text"], "header": [], "columns": [], "sheet": null, "header_row": null, "head": "", "dialect": {}, "encoding": "utf-8", "notes": []}','values',X'28B52FFD2015A900005B7B2274657874223A2270617373776F7264227D5D');
+INSERT INTO "blocks" VALUES('e3b5cd1263e3b0b8',1,0,1,3,NULL,'{"file": null, "format": null, "bare": ["text"], "header": [], "columns": [], "sheet": null, "header_row": null, "head": "", "dialect": {}, "encoding": "utf-8", "notes": []}','values',X'28B52FFD20632D020074035B7B226964223A2261222C2274657874223A227265736574206D792070617373776F7264222C226E223A317D2C62E697A9E5AE8922635D0400C00B9FC5C0BE7D992A03');
+INSERT INTO "blocks" VALUES('aa932a3d92ddd135',0,0,1,3,NULL,'{"file": null, "format": null, "bare": ["text"], "header": [], "columns": [], "sheet": null, "header_row": null, "head": "", "dialect": {}, "encoding": "utf-8", "notes": []}','values',X'28B52FFD20632D020074035B7B226964223A2261222C2274657874223A227265736574206D792070617373776F7264222C226E223A317D2C62E697A9E5AE8922635D0400C00B9FC5C0BE7D992A03');
+INSERT INTO "blocks" VALUES('40c4e490e0a9d16c',0,0,1,2,NULL,'{"file": null, "format": null, "bare": ["text_a", "text_b"], "header": [], "columns": [], "sheet": null, "header_row": null, "head": "", "dialect": {}, "encoding": "utf-8", "notes": []}','values',X'28B52FFD206335020054035B7B22746578745F61223A227265736574206D792070617373776F72642E205468616E6B732E222C62227D2CE697A9E5AE89227D5D05004B39288219A308807291065506');
 CREATE TABLE cells (
 	job_id VARCHAR(64) NOT NULL, 
 	row_no INTEGER NOT NULL, 
@@ -36,15 +36,15 @@ CREATE TABLE cells (
  WITHOUT ROWID
 
 ;
-INSERT INTO "cells" VALUES('788261ba62470ad4',1,1,0.0);
-INSERT INTO "cells" VALUES('788261ba62470ad4',1,2,9.80731983979543198159e-01);
-INSERT INTO "cells" VALUES('788261ba62470ad4',1,3,9.80731983979543198159e-01);
-INSERT INTO "cells" VALUES('788261ba62470ad4',2,1,9.80731983979543198159e-01);
-INSERT INTO "cells" VALUES('788261ba62470ad4',2,2,0.0);
-INSERT INTO "cells" VALUES('788261ba62470ad4',2,3,0.0);
-INSERT INTO "cells" VALUES('788261ba62470ad4',3,1,9.80731983979543198159e-01);
-INSERT INTO "cells" VALUES('788261ba62470ad4',3,2,0.0);
-INSERT INTO "cells" VALUES('788261ba62470ad4',3,3,0.0);
+INSERT INTO "cells" VALUES('aa932a3d92ddd135',1,1,0.0);
+INSERT INTO "cells" VALUES('aa932a3d92ddd135',1,2,0.9807319839795432);
+INSERT INTO "cells" VALUES('aa932a3d92ddd135',1,3,0.9807319839795432);
+INSERT INTO "cells" VALUES('aa932a3d92ddd135',2,1,0.9807319839795432);
+INSERT INTO "cells" VALUES('aa932a3d92ddd135',2,2,0.0);
+INSERT INTO "cells" VALUES('aa932a3d92ddd135',2,3,0.0);
+INSERT INTO "cells" VALUES('aa932a3d92ddd135',3,1,0.9807319839795432);
+INSERT INTO "cells" VALUES('aa932a3d92ddd135',3,2,0.0);
+INSERT INTO "cells" VALUES('aa932a3d92ddd135',3,3,0.0);
 CREATE TABLE clusters (
 	job_id VARCHAR(64) NOT NULL, 
 	cluster INTEGER NOT NULL, 
@@ -57,7 +57,7 @@ CREATE TABLE clusters (
  WITHOUT ROWID
 
 ;
-INSERT INTO "clusters" VALUES('fe0b65a8a6056034',2,2,'b',1,1.0);
+INSERT INTO "clusters" VALUES('0b2b2d1ed44103f6',2,2,'b',1,1.0);
 CREATE TABLE collection_rows (
 	collection VARCHAR(64) NOT NULL, 
 	position INTEGER NOT NULL, 
@@ -74,9 +74,9 @@ CREATE TABLE collection_rows (
 	reason TEXT, relation VARCHAR(64), duplicates INTEGER, record TEXT, vector BLOB, added_at DOUBLE, vouched BOOLEAN, 
 	PRIMARY KEY (collection, position)
 );
-INSERT INTO "collection_rows" VALUES('faq',1,'a','reset my password','{"n":1}',NULL,NULL,'fe0b65a8a6056034',1,1,NULL,NULL,NULL,NULL,0,NULL,NULL,1.79921826488999414442e+09,NULL);
-INSERT INTO "collection_rows" VALUES('faq',2,'b','早安','{"n":null}',NULL,NULL,'fe0b65a8a6056034',2,1,NULL,NULL,NULL,NULL,1,NULL,NULL,1.79921826488999414442e+09,NULL);
-INSERT INTO "collection_rows" VALUES('faq',3,'c','早安','{"n":null}',NULL,NULL,'fe0b65a8a6056034',2,0,'b',0.0,'identical text','identical',NULL,NULL,NULL,1.79921826488999414442e+09,NULL);
+INSERT INTO "collection_rows" VALUES('faq',1,'a','reset my password','{"n":1}',NULL,NULL,'0b2b2d1ed44103f6',1,1,NULL,NULL,NULL,NULL,0,NULL,NULL,1799411812.1560156,NULL);
+INSERT INTO "collection_rows" VALUES('faq',2,'b','早安','{"n":null}',NULL,NULL,'0b2b2d1ed44103f6',2,1,NULL,NULL,NULL,NULL,1,NULL,NULL,1799411812.1560156,NULL);
+INSERT INTO "collection_rows" VALUES('faq',3,'c','早安','{"n":null}',NULL,NULL,'0b2b2d1ed44103f6',2,0,'b',0.0,'identical text','identical',NULL,NULL,NULL,1799411812.1560156,NULL);
 CREATE TABLE collection_segments (
 	collection VARCHAR(64) NOT NULL, 
 	first_position INTEGER NOT NULL, 
@@ -95,7 +95,7 @@ CREATE TABLE collections (
 	created_at DATETIME NOT NULL, revision INTEGER DEFAULT '0' NOT NULL, 
 	PRIMARY KEY (name)
 );
-INSERT INTO "collections" VALUES('faq','{"options": {"model": "tiny", "weights": "count", "segmenter": "rjieba", "stopwords": "none", "user_dict": [], "blend": [0.1, 0.2, 0.7], "encoder": null, "text_columns": [], "id_column": null, "vector_column": [], "collection": "faq", "group_by": null, "time_column": null, "window": null, "match": "same", "fast": false, "metric": "wmd", "threshold": null, "guards": true, "exhaustive": false, "keep": "first", "keep_by": null, "replace": false}, "main": "text", "model": "tiny", "weights": "count", "segmenter": "rjieba", "stopwords": "none", "user_dict": [], "metric": "wmd", "encoder": null, "group_by": false, "time_column": false, "vector_column": false, "parts": ["text"], "columns": ["n"]}','249e351f01ef3ca0',3,3,NULL,'2027-01-06 06:51:02.141134',1);
+INSERT INTO "collections" VALUES('faq','{"options": {"model": "tiny", "weights": "count", "segmenter": "rjieba", "stopwords": "none", "user_dict": [], "blend": [0.1, 0.2, 0.7], "encoder": null, "text_columns": [], "id_column": null, "vector_column": [], "collection": "faq", "group_by": null, "time_column": null, "window": null, "match": "same", "fast": false, "metric": "wmd", "threshold": null, "guards": true, "exhaustive": false, "keep": "first", "keep_by": null, "replace": false}, "main": "text", "model": "tiny", "weights": "count", "segmenter": "rjieba", "stopwords": "none", "user_dict": [], "metric": "wmd", "encoder": null, "group_by": false, "time_column": false, "vector_column": false, "parts": ["text"], "columns": ["n"]}','249e351f01ef3ca0',3,3,NULL,'2027-01-08 12:36:50.337845',1);
 CREATE TABLE encoders (
 	name TEXT NOT NULL, 
 	pinned TEXT NOT NULL, 
@@ -123,11 +123,11 @@ CREATE TABLE jobs (
 	finished_at DATETIME, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "jobs" VALUES('fe0b65a8a6056034','dedup','succeeded',NULL,NULL,'{"model": "tiny", "weights": "count", "segmenter": "rjieba", "stopwords": "none", "user_dict": [], "blend": [0.1, 0.2, 0.7], "encoder": null, "text_columns": [], "id_column": null, "vector_column": [], "collection": "faq", "group_by": null, "time_column": null, "window": null, "match": "same", "fast": false, "metric": "wmd", "threshold": null, "guards": true, "exhaustive": false, "keep": "first", "keep_by": null, "replace": false}','{"columns": ["id", "text", "n"], "id": "id", "texts": ["text"], "records": false, "uncompared": ["n"], "reference": {"columns": ["text"], "id": null, "texts": ["text"], "records": false, "uncompared": [], "files": 0, "label": null}, "files": 0, "dimensions": 0, "others": ["n"], "notes": [], "sources": [], "digest": "24b3bf5200000000"}','tiny','249e351f01ef3ca0','faq',3,0,'{"rows": 3, "kept": 2, "identical": 1, "near": 0, "already_stored": 0, "story_would_drop": 0, "spared": {}, "max_distance": 0.55, "first_position": 1, "crowded": 0, "read": 0, "differ_elsewhere": 0, "differing_columns": {}}',NULL,'local-fdf8c47231e8',1.79921826483998441694e+09,'2027-01-06 06:51:02.134837','2027-01-06 06:51:04.585066','2027-01-06 06:51:04.896940');
-INSERT INTO "jobs" VALUES('ca67fe6f21466386','score','succeeded',NULL,NULL,'{"model": "tiny", "weights": "count", "segmenter": "rjieba", "stopwords": "none", "user_dict": [], "blend": [0.1, 0.2, 0.7], "encoder": null, "text_columns": [], "id_column": null, "vector_column": [], "statistics_from": null, "metrics": ["wmd", "tfidf_cosine"]}','{"columns": ["text_a", "text_b"], "id": null, "texts": ["text_a", "text_b"], "records": false, "uncompared": [], "reference": {"columns": ["text"], "id": null, "texts": ["text"], "records": false, "uncompared": [], "files": 0, "label": null}, "files": 0, "dimensions": 0, "others": [], "notes": [], "sources": [], "digest": "3b5cd97000000000"}','tiny','249e351f01ef3ca0',NULL,2,0,'{"not_compared": 1}',NULL,'local-fdf8c47231e8',1.79921826471900343901e+09,'2027-01-06 06:51:02.152042','2027-01-06 06:51:04.612876','2027-01-06 06:51:04.730402');
-INSERT INTO "jobs" VALUES('f58f06ef22d1e9b1','search','succeeded',NULL,NULL,'{"model": "tiny", "weights": "count", "segmenter": "rjieba", "stopwords": "none", "user_dict": [], "blend": [0.1, 0.2, 0.7], "encoder": null, "text_columns": [], "id_column": null, "vector_column": [], "collection": null, "group_by": null, "time_column": null, "window": null, "statistics_from": null, "metric": "wmd", "k": 10}','{"columns": ["text"], "id": null, "texts": ["text"], "records": false, "uncompared": [], "reference": {"columns": ["id", "text", "n"], "id": "id", "texts": ["text"], "records": false, "uncompared": ["n"], "files": 0, "label": null}, "files": 0, "dimensions": 0, "others": [], "notes": [], "sources": [], "digest": "fa31d6d5162af69a"}','tiny','249e351f01ef3ca0',NULL,1,3,'{}',NULL,'local-fdf8c47231e8',1.79921826472399234769e+09,'2027-01-06 06:51:02.156416','2027-01-06 06:51:04.632732','2027-01-06 06:51:04.774601');
-INSERT INTO "jobs" VALUES('788261ba62470ad4','matrix','succeeded',NULL,NULL,'{"model": "tiny", "weights": "count", "segmenter": "rjieba", "stopwords": "none", "user_dict": [], "blend": [0.1, 0.2, 0.7], "encoder": null, "text_columns": [], "id_column": null, "vector_column": [], "statistics_from": null, "metric": "wmd"}','{"columns": ["id", "text", "n"], "id": "id", "texts": ["text"], "records": false, "uncompared": ["n"], "reference": {"columns": ["text"], "id": null, "texts": ["text"], "records": false, "uncompared": [], "files": 0, "label": null}, "files": 0, "dimensions": 0, "others": [], "notes": [], "sources": [], "digest": "162af69a00000000"}','tiny','249e351f01ef3ca0',NULL,3,0,'{}',NULL,'local-fdf8c47231e8',1.7992182647050023079e+09,'2027-01-06 06:51:02.162635','2027-01-06 06:51:04.654032','2027-01-06 06:51:04.716471');
-INSERT INTO "jobs" VALUES('4361eb4de7f01e50','align','succeeded',NULL,NULL,'{"text_columns": [], "id_column": null, "model": "tiny", "weights": "count", "segmenter": "rjieba", "stopwords": "none", "user_dict": [], "blend": [0.1, 0.2, 0.7], "encoder": null, "statistics_from": null, "metric": "wmd", "unit": "sentence"}','{"columns": ["text_a", "text_b"], "id": null, "texts": ["text_a", "text_b"], "records": false, "uncompared": [], "reference": {"columns": ["text"], "id": null, "texts": ["text"], "records": false, "uncompared": [], "files": 0, "label": null}, "files": 0, "dimensions": 0, "others": [], "notes": [], "sources": [], "digest": "3b5cd97000000000"}','tiny','249e351f01ef3ca0',NULL,2,0,'{"not_compared": 1}',NULL,'local-fdf8c47231e8',1.79921826465700411797e+09,'2027-01-06 06:51:02.167295','2027-01-06 06:51:04.657017','2027-01-06 06:51:04.687126');
+INSERT INTO "jobs" VALUES('0b2b2d1ed44103f6','dedup','succeeded',NULL,NULL,'{"model": "tiny", "weights": "count", "segmenter": "rjieba", "stopwords": "none", "user_dict": [], "blend": [0.1, 0.2, 0.7], "encoder": null, "text_columns": [], "id_column": null, "vector_column": [], "collection": "faq", "group_by": null, "time_column": null, "window": null, "match": "same", "fast": false, "metric": "wmd", "threshold": null, "guards": true, "exhaustive": false, "keep": "first", "keep_by": null, "replace": false}','{"columns": ["id", "text", "n"], "id": "id", "texts": ["text"], "records": false, "uncompared": ["n"], "reference": {"columns": ["text"], "id": null, "texts": ["text"], "records": false, "uncompared": [], "files": 0, "label": null}, "files": 0, "dimensions": 0, "others": ["n"], "notes": [], "sources": [], "digest": "24b3bf5200000000"}','tiny','249e351f01ef3ca0','faq',3,0,'{"rows": 3, "kept": 2, "identical": 1, "near": 0, "already_stored": 0, "story_would_drop": 0, "spared": {}, "max_distance": 0.55, "first_position": 1, "crowded": 0, "read": 0, "differ_elsewhere": 0, "differing_columns": {}}',NULL,'local-365d8f5a250c',1799411812.1400027,'2027-01-08 12:36:50.333739','2027-01-08 12:36:52.010806','2027-01-08 12:36:52.160665');
+INSERT INTO "jobs" VALUES('9c78f4a52d337560','score','succeeded',NULL,NULL,'{"model": "tiny", "weights": "count", "segmenter": "rjieba", "stopwords": "none", "user_dict": [], "blend": [0.1, 0.2, 0.7], "encoder": null, "text_columns": [], "id_column": null, "vector_column": [], "statistics_from": null, "metrics": ["wmd", "tfidf_cosine"]}','{"columns": ["text_a", "text_b"], "id": null, "texts": ["text_a", "text_b"], "records": false, "uncompared": [], "reference": {"columns": ["text"], "id": null, "texts": ["text"], "records": false, "uncompared": [], "files": 0, "label": null}, "files": 0, "dimensions": 0, "others": [], "notes": [], "sources": [], "digest": "3b5cd97000000000"}','tiny','249e351f01ef3ca0',NULL,2,0,'{"not_compared": 1}',NULL,'local-365d8f5a250c',1799411812.089993,'2027-01-08 12:36:50.346445','2027-01-08 12:36:52.032504','2027-01-08 12:36:52.106050');
+INSERT INTO "jobs" VALUES('e3b5cd1263e3b0b8','search','succeeded',NULL,NULL,'{"model": "tiny", "weights": "count", "segmenter": "rjieba", "stopwords": "none", "user_dict": [], "blend": [0.1, 0.2, 0.7], "encoder": null, "text_columns": [], "id_column": null, "vector_column": [], "collection": null, "group_by": null, "time_column": null, "window": null, "statistics_from": null, "metric": "wmd", "k": 10}','{"columns": ["text"], "id": null, "texts": ["text"], "records": false, "uncompared": [], "reference": {"columns": ["id", "text", "n"], "id": "id", "texts": ["text"], "records": false, "uncompared": ["n"], "files": 0, "label": null}, "files": 0, "dimensions": 0, "others": [], "notes": [], "sources": [], "digest": "fa31d6d5162af69a"}','tiny','249e351f01ef3ca0',NULL,1,3,'{}',NULL,'local-365d8f5a250c',1799411812.0959878,'2027-01-08 12:36:50.350096','2027-01-08 12:36:52.050764','2027-01-08 12:36:52.101794');
+INSERT INTO "jobs" VALUES('aa932a3d92ddd135','matrix','succeeded',NULL,NULL,'{"model": "tiny", "weights": "count", "segmenter": "rjieba", "stopwords": "none", "user_dict": [], "blend": [0.1, 0.2, 0.7], "encoder": null, "text_columns": [], "id_column": null, "vector_column": [], "statistics_from": null, "metric": "wmd"}','{"columns": ["id", "text", "n"], "id": "id", "texts": ["text"], "records": false, "uncompared": ["n"], "reference": {"columns": ["text"], "id": null, "texts": ["text"], "records": false, "uncompared": [], "files": 0, "label": null}, "files": 0, "dimensions": 0, "others": [], "notes": [], "sources": [], "digest": "162af69a00000000"}','tiny','249e351f01ef3ca0',NULL,3,0,'{}',NULL,'local-365d8f5a250c',1799411812.0829926,'2027-01-08 12:36:50.354780','2027-01-08 12:36:52.055515','2027-01-08 12:36:52.093017');
+INSERT INTO "jobs" VALUES('40c4e490e0a9d16c','align','succeeded',NULL,NULL,'{"text_columns": [], "id_column": null, "model": "tiny", "weights": "count", "segmenter": "rjieba", "stopwords": "none", "user_dict": [], "blend": [0.1, 0.2, 0.7], "encoder": null, "statistics_from": null, "metric": "wmd", "unit": "sentence"}','{"columns": ["text_a", "text_b"], "id": null, "texts": ["text_a", "text_b"], "records": false, "uncompared": [], "reference": {"columns": ["text"], "id": null, "texts": ["text"], "records": false, "uncompared": [], "files": 0, "label": null}, "files": 0, "dimensions": 0, "others": [], "notes": [], "sources": [], "digest": "3b5cd97000000000"}','tiny','249e351f01ef3ca0',NULL,2,0,'{"not_compared": 1}',NULL,'local-365d8f5a250c',1799411812.0570018,'2027-01-08 12:36:50.358136','2027-01-08 12:36:52.057863','2027-01-08 12:36:52.075530');
 CREATE TABLE leaking_rows (
 	job_id VARCHAR(64) NOT NULL, 
 	row_no INTEGER NOT NULL, 
@@ -172,9 +172,9 @@ CREATE TABLE members (
  WITHOUT ROWID
 
 ;
-INSERT INTO "members" VALUES('fe0b65a8a6056034',1,1,1,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL);
-INSERT INTO "members" VALUES('fe0b65a8a6056034',2,2,1,NULL,NULL,NULL,NULL,1,NULL,NULL,NULL);
-INSERT INTO "members" VALUES('fe0b65a8a6056034',3,2,0,'b',0.0,'identical text','identical',NULL,2,NULL,NULL);
+INSERT INTO "members" VALUES('0b2b2d1ed44103f6',1,1,1,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL);
+INSERT INTO "members" VALUES('0b2b2d1ed44103f6',2,2,1,NULL,NULL,NULL,NULL,1,NULL,NULL,NULL);
+INSERT INTO "members" VALUES('0b2b2d1ed44103f6',3,2,0,'b',0.0,'identical text','identical',NULL,2,NULL,NULL);
 CREATE TABLE models (
 	name VARCHAR(64) NOT NULL, 
 	fingerprint VARCHAR(64) NOT NULL, 
@@ -192,9 +192,9 @@ CREATE TABLE neighbours (
  WITHOUT ROWID
 
 ;
-INSERT INTO "neighbours" VALUES('f58f06ef22d1e9b1',1,1,2,7.23581910133361816406e-01,NULL);
-INSERT INTO "neighbours" VALUES('f58f06ef22d1e9b1',1,2,3,7.23581910133361816406e-01,NULL);
-INSERT INTO "neighbours" VALUES('f58f06ef22d1e9b1',1,3,1,0.942809025446574,NULL);
+INSERT INTO "neighbours" VALUES('e3b5cd1263e3b0b8',1,1,2,0.72358191013336182,NULL);
+INSERT INTO "neighbours" VALUES('e3b5cd1263e3b0b8',1,2,3,0.72358191013336182,NULL);
+INSERT INTO "neighbours" VALUES('e3b5cd1263e3b0b8',1,3,1,0.94280902544657397,NULL);
 CREATE TABLE pairs (
 	job_id VARCHAR(64) NOT NULL, 
 	row_no INTEGER NOT NULL, 
@@ -204,10 +204,10 @@ CREATE TABLE pairs (
 	text_b TEXT NOT NULL, vector BLOB, 
 	PRIMARY KEY (job_id, row_no)
 );
-INSERT INTO "pairs" VALUES('ca67fe6f21466386',1,'1',NULL,'reset my password. Thanks.','reset password',NULL);
-INSERT INTO "pairs" VALUES('ca67fe6f21466386',2,'2',NULL,'','早安',NULL);
-INSERT INTO "pairs" VALUES('4361eb4de7f01e50',1,'1',NULL,'reset my password. Thanks.','reset password',NULL);
-INSERT INTO "pairs" VALUES('4361eb4de7f01e50',2,'2',NULL,'','早安',NULL);
+INSERT INTO "pairs" VALUES('9c78f4a52d337560',1,'1',NULL,'reset my password. Thanks.','reset password',NULL);
+INSERT INTO "pairs" VALUES('9c78f4a52d337560',2,'2',NULL,'','早安',NULL);
+INSERT INTO "pairs" VALUES('40c4e490e0a9d16c',1,'1',NULL,'reset my password. Thanks.','reset password',NULL);
+INSERT INTO "pairs" VALUES('40c4e490e0a9d16c',2,'2',NULL,'','早安',NULL);
 CREATE TABLE passages (
 	job_id VARCHAR(64) NOT NULL, 
 	row_no INTEGER NOT NULL, 
@@ -223,10 +223,10 @@ CREATE TABLE passages (
 	mutual BOOLEAN NOT NULL, 
 	PRIMARY KEY (job_id, row_no, position)
 );
-INSERT INTO "passages" VALUES('4361eb4de7f01e50',1,1,'a',0,18,'reset my password.',0,14,'reset password',4.71404512723286872599e-01,1);
-INSERT INTO "passages" VALUES('4361eb4de7f01e50',1,2,'a',19,26,'Thanks.',0,14,'reset password',1.43203300237655639648e+00,0);
-INSERT INTO "passages" VALUES('4361eb4de7f01e50',1,3,'b',0,14,'reset password',0,18,'reset my password.',0.471404512723287,1);
-INSERT INTO "passages" VALUES('4361eb4de7f01e50',2,1,'b',0,2,'早安',NULL,NULL,NULL,NULL,0);
+INSERT INTO "passages" VALUES('40c4e490e0a9d16c',1,1,'a',0,18,'reset my password.',0,14,'reset password',0.47140451272328687,1);
+INSERT INTO "passages" VALUES('40c4e490e0a9d16c',1,2,'a',19,26,'Thanks.',0,14,'reset password',1.4320330023765564,0);
+INSERT INTO "passages" VALUES('40c4e490e0a9d16c',1,3,'b',0,14,'reset password',0,18,'reset my password.',0.47140451272328698,1);
+INSERT INTO "passages" VALUES('40c4e490e0a9d16c',2,1,'b',0,2,'早安',NULL,NULL,NULL,NULL,0);
 CREATE TABLE reference_texts (
 	job_id VARCHAR(64) NOT NULL, 
 	row_no INTEGER NOT NULL, 
@@ -238,9 +238,9 @@ CREATE TABLE reference_texts (
 	time DOUBLE, record TEXT, keep_value TEXT, vector BLOB, 
 	PRIMARY KEY (job_id, row_no)
 );
-INSERT INTO "reference_texts" VALUES('f58f06ef22d1e9b1',1,'a',NULL,'reset my password',NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "reference_texts" VALUES('f58f06ef22d1e9b1',2,'b',NULL,'早安',NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "reference_texts" VALUES('f58f06ef22d1e9b1',3,'c',NULL,'早安',NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "reference_texts" VALUES('e3b5cd1263e3b0b8',1,'a',NULL,'reset my password',NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "reference_texts" VALUES('e3b5cd1263e3b0b8',2,'b',NULL,'早安',NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "reference_texts" VALUES('e3b5cd1263e3b0b8',3,'c',NULL,'早安',NULL,NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE reviews (
 	job_id VARCHAR(64) NOT NULL, 
 	number INTEGER NOT NULL, 
@@ -265,10 +265,10 @@ CREATE TABLE scores (
  WITHOUT ROWID
 
 ;
-INSERT INTO "scores" VALUES('ca67fe6f21466386',1,'tfidf_cosine',0.61913029649,NULL);
-INSERT INTO "scores" VALUES('ca67fe6f21466386',1,'wmd',6.56500637531280517578e-01,NULL);
-INSERT INTO "scores" VALUES('ca67fe6f21466386',2,'tfidf_cosine',NULL,'no words in text_a');
-INSERT INTO "scores" VALUES('ca67fe6f21466386',2,'wmd',NULL,'no words in text_a');
+INSERT INTO "scores" VALUES('9c78f4a52d337560',1,'tfidf_cosine',0.61913029649,NULL);
+INSERT INTO "scores" VALUES('9c78f4a52d337560',1,'wmd',0.65650063753128052,NULL);
+INSERT INTO "scores" VALUES('9c78f4a52d337560',2,'tfidf_cosine',NULL,'no words in text_a');
+INSERT INTO "scores" VALUES('9c78f4a52d337560',2,'wmd',NULL,'no words in text_a');
 CREATE TABLE shards (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	job_id VARCHAR(64) NOT NULL, 
@@ -285,25 +285,25 @@ CREATE TABLE shards (
 	worker VARCHAR(64), 
 	error TEXT
 );
-INSERT INTO "shards" VALUES(1,'fe0b65a8a6056034','prepare',0,0,1,4,3.58e-05,1,1,0,0.0,'local-fdf8c47231e8/27082',NULL);
-INSERT INTO "shards" VALUES(2,'fe0b65a8a6056034','recall',1,0,0,1,0.10001,1,1,0,0.0,'local-fdf8c47231e8/27082',NULL);
-INSERT INTO "shards" VALUES(3,'fe0b65a8a6056034','copies',2,0,0,1,1.3000000000000000894e-05,1,1,0,0.0,'local-fdf8c47231e8/27082',NULL);
-INSERT INTO "shards" VALUES(4,'fe0b65a8a6056034','keys',4,0,0,1,3.429e-05,1,1,0,0.0,'local-fdf8c47231e8/27083',NULL);
-INSERT INTO "shards" VALUES(5,'fe0b65a8a6056034','candidates',5,0,0,1,3.429e-05,1,1,0,0.0,'local-fdf8c47231e8/27083',NULL);
-INSERT INTO "shards" VALUES(6,'fe0b65a8a6056034','match',7,0,0,1,0.0090129,1,1,0,0.0,'local-fdf8c47231e8/27083',NULL);
-INSERT INTO "shards" VALUES(7,'fe0b65a8a6056034','link',8,0,0,1,1.03000000000000013333e-05,1,1,0,0.0,'local-fdf8c47231e8/27083',NULL);
-INSERT INTO "shards" VALUES(8,'fe0b65a8a6056034','cluster',9,0,0,1,9.13580000000000207877e-04,1,1,0,0.0,'local-fdf8c47231e8/27083',NULL);
-INSERT INTO "shards" VALUES(9,'fe0b65a8a6056034','keep',10,0,0,1,1.9e-05,1,1,0,0.0,'local-fdf8c47231e8/27083',NULL);
-INSERT INTO "shards" VALUES(10,'fe0b65a8a6056034','finish',11,0,0,1,1.03000000000000013333e-05,1,1,0,0.0,'local-fdf8c47231e8/27083',NULL);
-INSERT INTO "shards" VALUES(11,'ca67fe6f21466386','cut',0,0,1,3,4.92728e-05,1,1,0,0.0,'local-fdf8c47231e8/27083',NULL);
-INSERT INTO "shards" VALUES(12,'ca67fe6f21466386','fit',1,0,0,1,1.92e-05,1,1,0,0.0,'local-fdf8c47231e8/27083',NULL);
-INSERT INTO "shards" VALUES(13,'ca67fe6f21466386','score',2,0,1,3,4.92728e-05,1,1,0,0.0,'local-fdf8c47231e8/27083',NULL);
-INSERT INTO "shards" VALUES(14,'f58f06ef22d1e9b1','prepare',1,1,1,4,3.58e-05,1,1,0,0.0,'local-fdf8c47231e8/27082',NULL);
-INSERT INTO "shards" VALUES(15,'f58f06ef22d1e9b1','prepare',1,0,1,2,1.16e-05,1,1,0,0.0,'local-fdf8c47231e8/27082',NULL);
-INSERT INTO "shards" VALUES(16,'f58f06ef22d1e9b1','search',2,0,0,1,1.030464e-05,1,1,0,0.0,'local-fdf8c47231e8/27082',NULL);
-INSERT INTO "shards" VALUES(17,'788261ba62470ad4','prepare',1,0,1,4,3.58e-05,1,1,0,0.0,'local-fdf8c47231e8/27082',NULL);
-INSERT INTO "shards" VALUES(18,'788261ba62470ad4','matrix',2,0,0,1,1.45841000000000015329e-05,1,1,0,0.0,'local-fdf8c47231e8/27083',NULL);
-INSERT INTO "shards" VALUES(19,'4361eb4de7f01e50','align',1,0,1,3,2.92728000000000020304e-05,1,1,0,0.0,'local-fdf8c47231e8/27083',NULL);
+INSERT INTO "shards" VALUES(1,'0b2b2d1ed44103f6','prepare',0,0,1,4,3.58e-05,1,1,0,0.0,'local-365d8f5a250c/8097',NULL);
+INSERT INTO "shards" VALUES(2,'0b2b2d1ed44103f6','recall',1,0,0,1,0.10001,1,1,0,0.0,'local-365d8f5a250c/8098',NULL);
+INSERT INTO "shards" VALUES(3,'0b2b2d1ed44103f6','copies',2,0,0,1,1.3000000000000001e-05,1,1,0,0.0,'local-365d8f5a250c/8098',NULL);
+INSERT INTO "shards" VALUES(4,'0b2b2d1ed44103f6','keys',4,0,0,1,3.429e-05,1,1,0,0.0,'local-365d8f5a250c/8097',NULL);
+INSERT INTO "shards" VALUES(5,'0b2b2d1ed44103f6','candidates',5,0,0,1,3.429e-05,1,1,0,0.0,'local-365d8f5a250c/8097',NULL);
+INSERT INTO "shards" VALUES(6,'0b2b2d1ed44103f6','match',7,0,0,1,0.0090129,1,1,0,0.0,'local-365d8f5a250c/8097',NULL);
+INSERT INTO "shards" VALUES(7,'0b2b2d1ed44103f6','link',8,0,0,1,1.0300000000000001e-05,1,1,0,0.0,'local-365d8f5a250c/8097',NULL);
+INSERT INTO "shards" VALUES(8,'0b2b2d1ed44103f6','cluster',9,0,0,1,0.00091358000000000021,1,1,0,0.0,'local-365d8f5a250c/8097',NULL);
+INSERT INTO "shards" VALUES(9,'0b2b2d1ed44103f6','keep',10,0,0,1,1.9e-05,1,1,0,0.0,'local-365d8f5a250c/8097',NULL);
+INSERT INTO "shards" VALUES(10,'0b2b2d1ed44103f6','finish',11,0,0,1,1.0300000000000001e-05,1,1,0,0.0,'local-365d8f5a250c/8097',NULL);
+INSERT INTO "shards" VALUES(11,'9c78f4a52d337560','cut',0,0,1,3,4.92728e-05,1,1,0,0.0,'local-365d8f5a250c/8098',NULL);
+INSERT INTO "shards" VALUES(12,'9c78f4a52d337560','fit',1,0,0,1,1.92e-05,1,1,0,0.0,'local-365d8f5a250c/8098',NULL);
+INSERT INTO "shards" VALUES(13,'9c78f4a52d337560','score',2,0,1,3,4.92728e-05,1,1,0,0.0,'local-365d8f5a250c/8098',NULL);
+INSERT INTO "shards" VALUES(14,'e3b5cd1263e3b0b8','prepare',1,1,1,4,3.58e-05,1,1,0,0.0,'local-365d8f5a250c/8097',NULL);
+INSERT INTO "shards" VALUES(15,'e3b5cd1263e3b0b8','prepare',1,0,1,2,1.16e-05,1,1,0,0.0,'local-365d8f5a250c/8097',NULL);
+INSERT INTO "shards" VALUES(16,'e3b5cd1263e3b0b8','search',2,0,0,1,1.030464e-05,1,1,0,0.0,'local-365d8f5a250c/8097',NULL);
+INSERT INTO "shards" VALUES(17,'aa932a3d92ddd135','prepare',1,0,1,4,3.58e-05,1,1,0,0.0,'local-365d8f5a250c/8098',NULL);
+INSERT INTO "shards" VALUES(18,'aa932a3d92ddd135','matrix',2,0,0,1,1.4584100000000002e-05,1,1,0,0.0,'local-365d8f5a250c/8097',NULL);
+INSERT INTO "shards" VALUES(19,'40c4e490e0a9d16c','align',1,0,1,3,2.9272800000000002e-05,1,1,0,0.0,'local-365d8f5a250c/8097',NULL);
 CREATE TABLE texts (
 	job_id VARCHAR(64) NOT NULL, 
 	row_no INTEGER NOT NULL, 
@@ -315,13 +315,13 @@ CREATE TABLE texts (
 	time DOUBLE, record TEXT, keep_value TEXT, vector BLOB, 
 	PRIMARY KEY (job_id, row_no)
 );
-INSERT INTO "texts" VALUES('fe0b65a8a6056034',1,'a',NULL,'reset my password','{"n":1}',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "texts" VALUES('fe0b65a8a6056034',2,'b',NULL,'早安','{"n":null}',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "texts" VALUES('fe0b65a8a6056034',3,'c',NULL,'早安','{"n":null}',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "texts" VALUES('f58f06ef22d1e9b1',1,'1',NULL,'password',NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "texts" VALUES('788261ba62470ad4',1,'a',NULL,'reset my password',NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "texts" VALUES('788261ba62470ad4',2,'b',NULL,'早安',NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "texts" VALUES('788261ba62470ad4',3,'c',NULL,'早安',NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "texts" VALUES('0b2b2d1ed44103f6',1,'a',NULL,'reset my password','{"n":1}',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "texts" VALUES('0b2b2d1ed44103f6',2,'b',NULL,'早安','{"n":null}',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "texts" VALUES('0b2b2d1ed44103f6',3,'c',NULL,'早安','{"n":null}',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "texts" VALUES('e3b5cd1263e3b0b8',1,'1',NULL,'password',NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "texts" VALUES('aa932a3d92ddd135',1,'a',NULL,'reset my password',NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "texts" VALUES('aa932a3d92ddd135',2,'b',NULL,'早安',NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "texts" VALUES('aa932a3d92ddd135',3,'c',NULL,'早安',NULL,NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE wordmover_version (
 	version_num VARCHAR(32) NOT NULL, 
 	CONSTRAINT wordmover_version_pkc PRIMARY KEY (version_num)
@@ -341,7 +341,7 @@ CREATE INDEX ix_jobs_status ON jobs (status);
 CREATE INDEX ix_members_dropped ON members (job_id, cluster) WHERE duplicate_of IS NOT NULL;
 CREATE INDEX ix_shards_open ON shards (job_id, done, stage);
 CREATE INDEX ix_collection_rows_dropped ON collection_rows (collection, cluster) WHERE duplicate_of IS NOT NULL;
-CREATE INDEX ix_members_distance ON members (job_id, distance) WHERE duplicate_of IS NOT NULL;
+CREATE INDEX ix_members_distance ON members (job_id, distance) WHERE distance IS NOT NULL;
 CREATE INDEX ix_matches_closest ON matches (job_id, distance, row_no, other_row_no) WHERE verdict <> 'duplicate';
 CREATE INDEX ix_matches_verdict ON matches (job_id, verdict, distance, row_no, other_row_no) WHERE verdict <> 'duplicate';
 CREATE INDEX ix_matches_other ON matches (job_id, other_row_no) WHERE verdict <> 'duplicate';

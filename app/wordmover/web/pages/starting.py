@@ -132,10 +132,15 @@ def _form(client: Client, draft: Draft, values: dict[str, Any], error: str | Non
 
 def _submit(client: Client, draft: Draft, values: dict[str, Any]) -> str:
     kind, files = kind_named(values["kind"]), [_as_read(file, values) for file in draft.files]
-    given = {
-        ("metrics" if name == "metric" and kind.name == "score" else name): value for name, value in values.items()
-    }
-    options = parse(kind.options, {name: value for name, value in given.items() if name in kind.options.model_fields})
+    given = {"metrics" if (name, kind.name) == ("metric", "score") else name: value for name, value in values.items()}
+    wanted = set(kind.options.model_fields)
+    if _remembered(client, values):
+        wanted -= {"match", "fast"}
+    # The form ticks the usual columns. Left as they are, they are found as usual, also in further files.
+    usual = preview_of(files[0], _expected(values | {"text_columns": []})).text_columns
+    if sorted(usual) == sorted(values.get("text_columns", ())):
+        wanted.remove("text_columns")
+    options = parse(kind.options, {name: value for name, value in given.items() if name in wanted})
     if len(files) == 1 and (problem := preview_of(files[0], options.expected, lambda error: error.template).problem):
         raise InputError(problem)
     second = draft.second_files if kind.name in wording.SECOND_FILES else []

@@ -31,7 +31,7 @@ def upgrade() -> None:
     for name, kind in (("first_copy", sa.Integer()), ("decision", sa.Integer()), ("resent", sa.Boolean())):
         op.add_column("members", sa.Column(name, kind))
     op.add_column("collection_rows", sa.Column("vouched", sa.Boolean()))
-    _index("ix_members_distance", "members", ["distance"], "duplicate_of IS NOT NULL")
+    _index("ix_members_distance", "members", ["distance"], "distance IS NOT NULL")
     closest = ["distance", "row_no", "other_row_no"]
     for name, columns in (("closest", closest), ("verdict", ["verdict", *closest]), ("other", ["other_row_no"])):
         _index(f"ix_matches_{name}", "matches", columns, "verdict <> 'duplicate'")
