@@ -136,11 +136,13 @@ def long_texts(data):
 
 def public_pairs(data):
     """400 pairs, each on its own: set | precision, recall by each metric. Texts of the first two were trained on"""
+    metrics = [name for name, metric in METRICS.items() if metric.dedup]
+    row("set", *metrics)
     with installation() as site:
         for name in ("lcqmc-dev", "quora-dev", "mrpc-train", "pawsx-zh-dev"):
             listed = read_pairs(data, name)
             pairs = listed[:: len(listed) // 400][:400]
-            found = (merges(site.client, pairs, metric=metric) for metric in METRICS if METRICS[metric].dedup)
+            found = (merges(site.client, pairs, metric=metric) for metric in metrics)
             row(name, *(_precision_and_recall(merged, [pair.label for pair in pairs]) for merged in found))
 
 
